@@ -1,0 +1,3 @@
+//! Times the engines.
+
+fn main() {}

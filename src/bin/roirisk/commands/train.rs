@@ -1,0 +1,8 @@
+//! `roirisk train`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<()> {
+    anyhow::bail!("`train` is not built yet")
+}

@@ -1,0 +1,1 @@
+//! Decodes image and segmentation files.

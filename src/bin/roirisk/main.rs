@@ -1,0 +1,58 @@
+//! The `roirisk` command.
+
+mod commands;
+mod images;
+mod output;
+mod report;
+mod tables;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// Joint Bayesian risk for a patient's regions of interest. Research software, not a certified medical device.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a model on a labelled table
+    Train(commands::train::Args),
+    /// Give each ROI of a table a label and a risk
+    Score(commands::score::Args),
+    /// Show a model's card and posterior
+    Inspect(commands::inspect::Args),
+    /// Measure a method, or a saved model, on held-out patients
+    Evaluate(commands::evaluate::Args),
+    /// Write a simulated cohort, or rerun the 2015 paper's studies
+    Simulate(commands::simulate::Args),
+    /// Measure the ROIs of images and a segmentation
+    Extract(commands::extract::Args),
+    /// Turn ROI time series into a table of correlations
+    Connectivity(commands::connectivity::Args),
+    /// Give the error to expect from a study of a given size
+    Plan(commands::plan::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Train(args) => commands::train::run(args),
+        Command::Score(args) => commands::score::run(args),
+        Command::Inspect(args) => commands::inspect::run(args),
+        Command::Evaluate(args) => commands::evaluate::run(args),
+        Command::Simulate(args) => commands::simulate::run(args),
+        Command::Extract(args) => commands::extract::run(args),
+        Command::Connectivity(args) => commands::connectivity::run(args),
+        Command::Plan(args) => commands::plan::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

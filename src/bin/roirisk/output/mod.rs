@@ -1,0 +1,1 @@
+//! Standard output, progress, and files written whole.

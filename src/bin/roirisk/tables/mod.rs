@@ -1,0 +1,1 @@
+//! Decodes table files.

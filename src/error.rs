@@ -1,0 +1,93 @@
+//! The one error type. A message names the cause and the remedy, and never a patient.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A setting or argument is outside its domain.
+    InvalidArgument,
+    /// The values of a table, patient or image cannot be used.
+    InvalidData,
+    /// A feature is absent or named twice.
+    ColumnMismatch,
+    /// A feature is plainly in other units than in training.
+    WrongUnits,
+    /// The bytes are not a whole, undamaged model.
+    InvalidModel,
+    /// The model was written by a later release.
+    NewerFormat,
+    /// A matrix is not positive definite, or a fit did not converge.
+    Numerical,
+    LimitExceeded,
+    OutOfMemory,
+    Cancelled,
+    Io,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    roi: Option<usize>,
+    feature: Option<String>,
+}
+
+impl Error {
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), roi: None, feature: None }))
+    }
+
+    pub fn at_roi(mut self, roi: usize) -> Self {
+        self.0.roi = Some(roi);
+        self
+    }
+
+    pub fn at_feature(mut self, feature: impl Into<String>) -> Self {
+        self.0.feature = Some(feature.into());
+        self
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The zero-based row at fault.
+    pub fn roi(&self) -> Option<usize> {
+        self.0.roi
+    }
+
+    pub fn feature(&self) -> Option<&str> {
+        self.0.feature.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::collections::TryReserveError> for Error {
+    fn from(_: std::collections::TryReserveError) -> Self {
+        Self::new(ErrorKind::OutOfMemory, "out of memory; free some, or pass a smaller input")
+    }
+}
+
+/// Returns an [`Error`] of the given kind unless the condition holds. A NaN comparison fails it.
+#[macro_export]
+macro_rules! require {
+    ($condition:expr, $kind:ident, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)+)).into());
+        }
+    };
+}

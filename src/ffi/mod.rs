@@ -1,0 +1,1 @@
+//! The C interface: pointers, errors and the guard. No statistics.

@@ -1,0 +1,1 @@
+//! ROI time series to correlations.

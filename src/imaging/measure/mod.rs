@@ -1,0 +1,1 @@
+//! Voxels and masks to ROI rows.

@@ -1,0 +1,4 @@
+//! Voxels to ROI rows, and time series to connectivity rows.
+
+pub mod connectivity;
+pub mod measure;

@@ -1,0 +1,41 @@
+//! Joint Bayesian risk for a patient's regions of interest (ROIs).
+//!
+//! Data flows one way: table → `Cohort` → train → `Model` → bytes → `Scorer` → posterior → decision.
+//! Each module uses only those declared above it.
+
+pub mod error;
+
+pub mod limits;
+
+pub mod numeric;
+
+pub mod cohort;
+
+pub mod table;
+
+pub mod metrics;
+
+pub mod posterior;
+
+pub mod method;
+
+pub mod model;
+
+pub mod score;
+
+pub mod file;
+
+#[cfg(feature = "train")]
+pub mod train;
+
+pub mod study;
+
+pub mod imaging;
+
+#[allow(unsafe_code)]
+pub mod ffi;
+
+pub use error::{Error, ErrorKind, Result};
+
+/// The version of this library.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,5 @@
+//! The methods: how each is fitted, and the weights that it gives a patient.
+
+mod names;
+
+pub use names::{Inference, Kernel, Method};

@@ -1,0 +1,83 @@
+//! What a model says about itself. It holds no patient's identifier or row.
+
+use crate::cohort::Counts;
+use crate::method::Method;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Card {
+    pub name: String,
+    pub version: String,
+    pub intended_use: String,
+    /// The version of roirisk that trained the model.
+    pub trained_with: String,
+    pub method: Method,
+    /// Whether the estimator is the published one, with no transform, shrinkage or calibration.
+    pub plain: bool,
+    pub seed: u64,
+    pub features: Vec<FeatureCard>,
+    pub extractor_settings: Vec<(String, String)>,
+    /// The negative class and the positive one, spelled as in training.
+    pub classes: [String; 2],
+    /// The default cost of a miss, α. A false alarm costs 1 − α.
+    pub alpha: f64,
+    pub counts: Counts,
+    /// The methods that were compared, best first.
+    pub candidates: Vec<Candidate>,
+    /// The feature subsets that were compared, in the order tried.
+    pub subsets: Vec<SubsetScore>,
+    /// `None` when the cohort is too small to hold patients out, or validation was turned off.
+    pub validation: Option<Validation>,
+    /// What the trainer should know: likely leaks, dropped features, a lack of signal.
+    pub notes: Vec<String>,
+}
+
+impl Card {
+    /// The share of training ROIs that were positive.
+    pub fn prevalence(&self) -> f64 {
+        self.counts.positives as f64 / self.counts.rois as f64
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FeatureCard {
+    pub name: String,
+    /// Empty when the trainer gave none.
+    pub unit: String,
+    pub lowest: f64,
+    pub median: f64,
+    pub highest: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    /// Such as `additive` or `separable (exponential)`.
+    pub name: String,
+    /// Out-of-fold, per ROI. The choice was made on it, so it flatters the winner.
+    pub log_loss: f64,
+    /// Its share of the mixture; 0 when it was dropped.
+    pub weight: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SubsetScore {
+    pub name: String,
+    /// Out-of-fold, per ROI. The choice was made on it, so it flatters the winner.
+    pub log_loss: f64,
+    pub chosen: bool,
+}
+
+/// Figures on held-out patients, with every choice remade inside each fold. An undefined one is NaN.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Validation {
+    pub folds: usize,
+    /// At the model's α.
+    pub sensitivity: f64,
+    /// At the model's α.
+    pub specificity: f64,
+    pub auc: f64,
+    pub log_loss: f64,
+    /// The log loss of giving every ROI the training prevalence.
+    pub prevalence_log_loss: f64,
+    pub brier: f64,
+    pub calibration_slope: f64,
+}

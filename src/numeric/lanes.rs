@@ -1,0 +1,91 @@
+//! Eight-lane arithmetic. One source serves AVX-512, AVX2, NEON and the portable fallback.
+
+use fearless_simd::{Simd, f64x8, prelude::*};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+pub const LANES: usize = 8;
+
+/// Adding this to a number under 2⁵¹ rounds it to an integer, which is left in the low bits.
+const ROUNDER: f64 = 6_755_399_441_055_744.0;
+
+/// `len` rounded up to whole vectors.
+pub const fn padded(len: usize) -> usize {
+    len.next_multiple_of(LANES)
+}
+
+/// The vector that starts at `values[at]`.
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, values: &[f64], at: usize) -> f64x8<S> {
+    f64x8::from_slice(simd, &values[at..at + LANES])
+}
+
+#[inline(always)]
+pub fn store<S: Simd>(vector: f64x8<S>, values: &mut [f64], at: usize) {
+    vector.store_slice(&mut values[at..at + LANES]);
+}
+
+/// Σ cᵢ xⁱ, as two interleaved chains to halve the latency.
+#[inline(always)]
+fn polynomial<S: Simd, const PAIRS: usize>(x: f64x8<S>, coefficients: [[f64; 2]; PAIRS]) -> f64x8<S> {
+    let square = x * x;
+    let [even, odd] = coefficients[PAIRS - 1];
+    let (mut even, mut odd) = (f64x8::splat(x.simd, even), f64x8::splat(x.simd, odd));
+    for pair in coefficients[..PAIRS - 1].iter().rev() {
+        even = even.mul_add(square, pair[0]);
+        odd = odd.mul_add(square, pair[1]);
+    }
+    odd.mul_add(x, even)
+}
+
+/// eˣ to a relative 1e-13, with x clamped to ±700.
+#[inline(always)]
+pub fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const TAYLOR: [[f64; 2]; 6] = [
+        [1.0, 1.0],
+        [1.0 / 2.0, 1.0 / 6.0],
+        [1.0 / 24.0, 1.0 / 120.0],
+        [1.0 / 720.0, 1.0 / 5040.0],
+        [1.0 / 40320.0, 1.0 / 362_880.0],
+        [1.0 / 3_628_800.0, 1.0 / 39_916_800.0],
+    ];
+    let x = x.max(-700.0).min(700.0);
+    let rounded = x.mul_add(LOG2_E, ROUNDER);
+    let remainder = (rounded - ROUNDER).mul_add(-LN_2, x);
+    f64x8::from_bits(polynomial(remainder, TAYLOR).to_bits() + (rounded.to_bits() << 52))
+}
+
+/// ln x to 1e-15, for positive normal x.
+#[inline(always)]
+pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const ATANH: [[f64; 2]; 5] = [
+        [2.0, 2.0 / 3.0],
+        [2.0 / 5.0, 2.0 / 7.0],
+        [2.0 / 9.0, 2.0 / 11.0],
+        [2.0 / 13.0, 2.0 / 15.0],
+        [2.0 / 17.0, 2.0 / 19.0],
+    ];
+    // The offset centres the mantissa on 1, in [1/√2, √2).
+    let bits = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let exponent = f64x8::from_bits((bits >> 52) | ROUNDER.to_bits()) - (ROUNDER + 1023.0);
+    let mantissa = f64x8::from_bits((bits & ((1u64 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    exponent.mul_add(LN_2, ratio * polynomial(ratio * ratio, ATANH))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fearless_simd::{Level, dispatch};
+
+    #[test]
+    fn exp_and_ln_match_the_standard_library() {
+        for step in -6900..6900 {
+            let x = f64::from(step) * 0.1013;
+            let (up, down) = dispatch!(Level::new(), simd => {
+                (exp(f64x8::splat(simd, x))[3], ln(f64x8::splat(simd, x.exp()))[5])
+            });
+            assert!((up / x.exp() - 1.0).abs() < 1e-13, "exp({x})");
+            assert!((down - x).abs() < 1e-15 * (1.0 + x.abs()), "ln(exp({x}))");
+        }
+    }
+}

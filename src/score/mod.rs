@@ -1,0 +1,1 @@
+//! Applies a model to one patient at a time.

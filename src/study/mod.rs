@@ -1,0 +1,7 @@
+//! Evaluation, simulation and sample-size planning.
+
+#[cfg(feature = "train")]
+pub mod evaluate;
+pub mod plan;
+#[cfg(feature = "train")]
+pub mod simulate;
