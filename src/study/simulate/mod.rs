@@ -1,1 +1,5 @@
 //! Simulated cohorts.
+
+mod design;
+
+pub use design::{Design, Effect};
