@@ -1,1 +1,0 @@
-//! ROI time series to correlations.
