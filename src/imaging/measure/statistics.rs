@@ -1,0 +1,34 @@
+//! First-order statistics, defined as in pyradiomics.
+
+/// A map `adc` gives the features `adc_mean`, `adc_sd` and so on, in this order. Models bind to these names.
+pub const STATISTICS: [&str; 9] = ["mean", "sd", "min", "p10", "median", "p90", "max", "skewness", "kurtosis"];
+
+pub type Summary = [f64; STATISTICS.len()];
+
+/// Summarises finite values. It sorts them first, so that no bit of the result depends on the order of the slices.
+pub fn summarise(values: &mut [f64]) -> Summary {
+    values.sort_unstable_by(f64::total_cmp);
+    let (Some(&min), Some(&max)) = (values.first(), values.last()) else { return [f64::NAN; STATISTICS.len()] };
+    let count = values.len() as f64;
+    let quantile = |share: f64| {
+        let rank = share * (count - 1.0);
+        let (below, above) = (values[rank.floor() as usize], values[rank.ceil() as usize]);
+        below + (above - below) * rank.fract()
+    };
+    let median = quantile(0.5);
+    if min == max {
+        return [min, 0.0, min, min, min, min, min, 0.0, 0.0];
+    }
+    let mean = median + values.iter().map(|value| value - median).sum::<f64>() / count;
+    // In units of the range, fourth powers neither overflow nor vanish.
+    let range = max - min;
+    let mut sums = [0.0; 3];
+    for value in values.iter() {
+        let deviation = (value - mean) / range;
+        let square = deviation * deviation;
+        sums = [sums[0] + square, sums[1] + square * deviation, sums[2] + square * square];
+    }
+    let [second, third, fourth] = sums.map(|sum| sum / count);
+    let (skewness, kurtosis) = (third / (second * second.sqrt()), fourth / (second * second));
+    [mean, second.sqrt() * range, min, quantile(0.1), median, quantile(0.9), max, skewness, kurtosis]
+}
