@@ -1,5 +1,93 @@
 //! The engines for the separable model of Wang et al. (2015).
 
+mod exact;
+mod minors;
+mod pace;
 mod weights;
 
 pub use weights::{ClassTerms, Correlation, Node, Weights};
+
+use super::{Posterior, Request};
+use crate::limits::MAX_ENUMERATED_ROIS;
+use crate::numeric::refill;
+use crate::{Result, require};
+use fearless_simd::Level;
+use pace::Pace;
+
+/// All the scratch memory of both engines. It grows to the largest patient seen and is then reused.
+#[derive(Default)]
+pub struct Workspace {
+    exact: exact::Scratch,
+}
+
+impl Workspace {
+    /// The posterior over the labellings that agree with `known`, which is empty or has an entry for each ROI.
+    pub fn posterior(
+        &mut self,
+        weights: &Weights,
+        known: &[Option<bool>],
+        request: &mut Request,
+        out: &mut Posterior,
+    ) -> Result<()> {
+        let n = weights.roi_count;
+        weights.check_shapes()?;
+        require!(
+            known.is_empty() || known.len() == n,
+            InvalidArgument,
+            "{} known labels were given for {n} ROIs; give one for each ROI, or none",
+            known.len()
+        );
+        let unknown = n - known.iter().flatten().count();
+        require!(
+            unknown <= MAX_ENUMERATED_ROIS,
+            LimitExceeded,
+            "the exact engine takes at most {MAX_ENUMERATED_ROIS} ROIs of unknown label, and this patient has \
+             {unknown}; use the automatic or the approximate engine"
+        );
+        out.approximate = false;
+        refill(&mut out.risks, n, 0.0)?;
+        refill(&mut out.errors, n, 0.0)?;
+        refill(&mut out.counts, if request.whole { n + 1 } else { 0 }, 0.0)?;
+        refill(&mut out.mode, if request.whole { n } else { 0 }, false)?;
+
+        let task = Task { weights, known, whole: request.whole, level: request.level };
+        self.exact.posterior(task, &mut Pace::new(request.watcher), out)?;
+
+        for roi in task.labelled(Some(true)) {
+            out.risks[roi] = 1.0;
+            if task.whole {
+                out.mode[roi] = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The log weight of one labelling, on the scale of [`Posterior::log_total`].
+pub fn log_weight(weights: &Weights, labelling: &[bool]) -> Result<f64> {
+    let known: Vec<_> = labelling.iter().copied().map(Some).collect();
+    let watcher = &mut |_| true;
+    let mut request = Request { engine: super::Engine::Exact, seed: 0, whole: false, level: Level::new(), watcher };
+    let mut out = Posterior::default();
+    Workspace::default().posterior(weights, &known, &mut request, &mut out)?;
+    Ok(out.log_total)
+}
+
+/// What either engine is asked. It fills in the results of the ROIs whose label is unknown.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    weights: &'a Weights,
+    known: &'a [Option<bool>],
+    whole: bool,
+    level: Level,
+}
+
+impl Task<'_> {
+    fn label(&self, roi: usize) -> Option<bool> {
+        self.known.get(roi).copied().flatten()
+    }
+
+    fn labelled(self, label: Option<bool>) -> impl Iterator<Item = usize> {
+        (0..self.weights.roi_count).filter(move |&roi| self.label(roi) == label)
+    }
+}

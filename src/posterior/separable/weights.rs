@@ -1,5 +1,7 @@
 //! The weight that the separable model gives each labelling of one patient.
 
+use crate::{Result, require};
+
 /// With T₁ the positive ROIs and T₀ the rest, a labelling weighs
 ///
 /// ```text
@@ -56,4 +58,41 @@ pub struct ClassTerms {
     pub whitened: Vec<f64>,
     /// ln Γ_m((ν + k)/2) − ln Γ_m(ν/2) − (k/2) ln|Λ|, for k in 0..=n.
     pub size_terms: Vec<f64>,
+}
+
+impl Weights {
+    pub(super) fn check_shapes(&self) -> Result<()> {
+        let n = self.roi_count;
+        let class_fits = |class: &ClassTerms| class.whitened.len() >= n * self.dimension && class.size_terms.len() > n;
+        let node_fits = |node: &Node| {
+            node.classes.iter().all(class_fits)
+                && !matches!(&node.correlation, Correlation::Matrix(values) if values.len() < n * n)
+        };
+        require!(
+            !self.nodes.is_empty() && self.nodes.iter().all(node_fits),
+            InvalidArgument,
+            "the separable weights need at least one node, and terms for each of the {n} ROIs"
+        );
+        Ok(())
+    }
+}
+
+impl Node {
+    /// The log of the factors that depend only on how many ROIs each class has.
+    #[inline(always)]
+    pub(super) fn log_size_weight(&self, weights: &Weights, sizes: [usize; 2]) -> f64 {
+        let size_terms = self.classes[0].size_terms[sizes[0]] + self.classes[1].size_terms[sizes[1]];
+        self.log_weight + sizes[1] as f64 * weights.log_odds + weights.power * size_terms
+    }
+}
+
+impl Correlation {
+    /// Ψ between two different ROIs of the n.
+    #[inline(always)]
+    pub(super) fn between(&self, n: usize, first: usize, second: usize) -> f64 {
+        match self {
+            Self::Compound(value) => *value,
+            Self::Matrix(values) => values[first * n + second],
+        }
+    }
 }

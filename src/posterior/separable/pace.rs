@@ -1,0 +1,41 @@
+//! Calls the watcher by the amount of work done, so that no result depends on a clock.
+
+use crate::posterior::Watcher;
+use crate::{Result, require};
+
+/// Vector operations between calls: a fraction of a millisecond with AVX-512, which leaves room for slow machines.
+const INTERVAL: usize = 1 << 19;
+
+pub struct Pace<'a> {
+    watcher: Watcher<'a>,
+    work: usize,
+    share: f64,
+}
+
+impl<'a> Pace<'a> {
+    pub fn new(watcher: Watcher<'a>) -> Self {
+        Self { watcher, work: 0, share: 0.0 }
+    }
+
+    /// Notes the share of the whole job that is done. The share reported never falls.
+    #[inline(always)]
+    pub fn reach(&mut self, share: f64) {
+        if share > self.share {
+            self.share = share;
+        }
+    }
+
+    /// Counts about `work` vector operations.
+    #[inline(always)]
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.work += work;
+        if self.work < INTERVAL { Ok(()) } else { self.report() }
+    }
+
+    #[cold]
+    fn report(&mut self) -> Result<()> {
+        self.work = 0;
+        require!((self.watcher)(self.share.min(1.0)), Cancelled, "scoring was cancelled by the progress callback");
+        Ok(())
+    }
+}
