@@ -4,10 +4,10 @@
 //! the smaller matrix is a prefix of the larger one.
 
 use super::pace::Pace;
-use super::{Node, Weights};
+use super::{Node, Task, Weights};
 use crate::numeric::lanes::LANES;
 use crate::{Error, ErrorKind, Result};
-use fearless_simd::{Simd, f64x8, prelude::*};
+use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 use std::cell::Cell;
 use std::f64::consts::LN_2;
 
@@ -47,7 +47,7 @@ pub const fn triangle(size: usize) -> usize {
 #[inline]
 pub fn grow<T: Default>(buffer: &mut Vec<T>, len: usize) -> Result<()> {
     if buffer.len() < len {
-        buffer.try_reserve_exact(len - buffer.len())?;
+        buffer.try_reserve(len - buffer.len())?;
         buffer.resize_with(len, T::default);
     }
     Ok(())
@@ -121,6 +121,7 @@ pub fn eliminate<S: Simd>(source: &[Entry], row: usize, taken: f64x8<S>, target:
 pub struct Matrices {
     pub entries: Vec<Entry>,
     rows: Vec<Lanes>,
+    members: Vec<usize>,
     /// For each row, the least pivots of A and B that rounding has not swamped.
     least: Vec<[Lanes; 2]>,
 }
@@ -189,6 +190,28 @@ impl Matrices {
         pace.spend(4 * triangle(row))?;
         Ok([a, b])
     }
+
+    /// Fails unless every labelling that agrees with the known labels has sound pivots under every node.
+    pub fn vouch(&mut self, task: Task, rois: &[usize], pace: &mut Pace) -> Result<()> {
+        let mut members = std::mem::take(&mut self.members);
+        for (class, other) in [(0, Some(true)), (1, Some(false))] {
+            members.clear();
+            members.try_reserve(rois.len())?;
+            members.extend(rois.iter().filter(|&&roi| task.label(roi) != other));
+            for group in task.weights.nodes.chunks(LANES) {
+                let nodes = std::array::from_fn(|lane| &group[lane.min(group.len() - 1)]);
+                dispatch!(task.level, simd => {
+                    self.fill(simd, task.weights, &nodes, class, &members, pace)?;
+                    for (row, &roi) in members.iter().enumerate().rev() {
+                        self.take(simd, row, roi, pace)?;
+                    }
+                    Ok::<(), Error>(())
+                })?;
+            }
+        }
+        self.members = members;
+        Ok(())
+    }
 }
 
 /// A value from each lane's node. `uniform` says that they are all one node.
@@ -227,7 +250,7 @@ pub fn not_finite() -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::Level;
 
     #[test]
     fn ln_ratio_matches_the_standard_library() {

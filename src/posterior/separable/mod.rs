@@ -3,21 +3,26 @@
 mod exact;
 mod minors;
 mod pace;
+mod particles;
 mod weights;
 
 pub use weights::{ClassTerms, Correlation, Node, Weights};
 
-use super::{Posterior, Request};
-use crate::limits::MAX_ENUMERATED_ROIS;
+use super::{Engine, Posterior, Request};
+use crate::limits::{MAX_ENUMERATED_ROIS, MAX_SEPARABLE_ROIS};
 use crate::numeric::refill;
 use crate::{Result, require};
 use fearless_simd::Level;
 use pace::Pace;
 
+/// [`Engine::Auto`] is exact up to this many labellings times nodes: 25 ROIs with one node, or 20 with 32.
+pub const MAX_AUTO_EXACT_TERMS: usize = 1 << 25;
+
 /// All the scratch memory of both engines. It grows to the largest patient seen and is then reused.
 #[derive(Default)]
 pub struct Workspace {
     exact: exact::Scratch,
+    particles: particles::Scratch,
 }
 
 impl Workspace {
@@ -30,6 +35,12 @@ impl Workspace {
         out: &mut Posterior,
     ) -> Result<()> {
         let n = weights.roi_count;
+        require!(
+            n <= MAX_SEPARABLE_ROIS,
+            LimitExceeded,
+            "the separable method takes at most {MAX_SEPARABLE_ROIS} ROIs, and this patient has {n}; train with \
+             another method"
+        );
         weights.check_shapes()?;
         require!(
             known.is_empty() || known.len() == n,
@@ -38,20 +49,29 @@ impl Workspace {
             known.len()
         );
         let unknown = n - known.iter().flatten().count();
+        out.approximate = match request.engine {
+            Engine::Auto => unknown > (MAX_AUTO_EXACT_TERMS / weights.nodes.len()).max(1).ilog2() as usize,
+            Engine::Exact => false,
+            Engine::Approximate => unknown > 0,
+        };
         require!(
-            unknown <= MAX_ENUMERATED_ROIS,
+            out.approximate || unknown <= MAX_ENUMERATED_ROIS,
             LimitExceeded,
             "the exact engine takes at most {MAX_ENUMERATED_ROIS} ROIs of unknown label, and this patient has \
              {unknown}; use the automatic or the approximate engine"
         );
-        out.approximate = false;
         refill(&mut out.risks, n, 0.0)?;
         refill(&mut out.errors, n, 0.0)?;
         refill(&mut out.counts, if request.whole { n + 1 } else { 0 }, 0.0)?;
         refill(&mut out.mode, if request.whole { n } else { 0 }, false)?;
 
         let task = Task { weights, known, whole: request.whole, level: request.level };
-        self.exact.posterior(task, &mut Pace::new(request.watcher), out)?;
+        let pace = &mut Pace::new(request.watcher);
+        if out.approximate {
+            self.particles.posterior(task, request.seed, &mut self.exact, pace, out)?;
+        } else {
+            self.exact.posterior(task, pace, out)?;
+        }
 
         for roi in task.labelled(Some(true)) {
             out.risks[roi] = 1.0;
@@ -67,7 +87,7 @@ impl Workspace {
 pub fn log_weight(weights: &Weights, labelling: &[bool]) -> Result<f64> {
     let known: Vec<_> = labelling.iter().copied().map(Some).collect();
     let watcher = &mut |_| true;
-    let mut request = Request { engine: super::Engine::Exact, seed: 0, whole: false, level: Level::new(), watcher };
+    let mut request = Request { engine: Engine::Exact, seed: 0, whole: false, level: Level::new(), watcher };
     let mut out = Posterior::default();
     Workspace::default().posterior(weights, &known, &mut request, &mut out)?;
     Ok(out.log_total)

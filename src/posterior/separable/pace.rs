@@ -8,13 +8,15 @@ const INTERVAL: usize = 1 << 19;
 
 pub struct Pace<'a> {
     watcher: Watcher<'a>,
+    /// The work since the last call, and before it.
     work: usize,
+    earlier_work: f64,
     share: f64,
 }
 
 impl<'a> Pace<'a> {
     pub fn new(watcher: Watcher<'a>) -> Self {
-        Self { watcher, work: 0, share: 0.0 }
+        Self { watcher, work: 0, earlier_work: 0.0, share: 0.0 }
     }
 
     /// Notes the share of the whole job that is done. The share reported never falls.
@@ -32,9 +34,13 @@ impl<'a> Pace<'a> {
         if self.work < INTERVAL { Ok(()) } else { self.report() }
     }
 
+    pub fn spent(&self) -> f64 {
+        self.earlier_work + self.work as f64
+    }
+
     #[cold]
     fn report(&mut self) -> Result<()> {
-        self.work = 0;
+        self.earlier_work += std::mem::take(&mut self.work) as f64;
         require!((self.watcher)(self.share.min(1.0)), Cancelled, "scoring was cancelled by the progress callback");
         Ok(())
     }

@@ -1,0 +1,174 @@
+//! The approximate engine: independent runs of a particle filter over the ROIs, each followed by Gibbs sweeps.
+
+mod ancestry;
+mod chain;
+mod compound;
+mod field;
+mod filter;
+mod general;
+mod mode;
+mod order;
+mod tally;
+
+use super::minors::{Matrices, not_finite};
+use super::pace::Pace;
+use super::{Node, Task, exact};
+use crate::Result;
+use crate::numeric::refill;
+use crate::posterior::Posterior;
+use chain::Chain;
+use field::{Field, Scene};
+use filter::{Filter, Thinning};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use tally::{REPLICATES, Tally};
+
+/// The particles of one replicate in the first round, over all the nodes. Each later round doubles them.
+const FIRST_PARTICLES: usize = 128;
+/// Past this many, a replicate makes several runs.
+const MOST_PARTICLES: usize = 4096;
+const LEAST_PARTICLES: usize = 32;
+/// The chance that a node is run however light it has seemed, in case the runs so far missed its best mode.
+const LEAST_CHANCE: f64 = 1.0 / 16.0;
+const SWEEPS_PER_START: usize = 2;
+
+/// The worst standard error that is accepted once this much work has been done. A cheap patient is taken further.
+const GOALS: [(f64, f64); 4] = [(0.0, 0.005), (1e8, 0.007), (4e8, 0.01), (4e9, 0.016)];
+/// The work after which the result is given with whatever error it has.
+const MOST_WORK: f64 = 4e11;
+/// With fewer, the replicates say too little about the error.
+const LEAST_EFFECTIVE_REPLICATES: f64 = 5.0;
+
+#[derive(Default)]
+struct Fields {
+    compound: compound::Compound,
+    general: general::General,
+}
+
+impl Fields {
+    fn of(&mut self, task: Task, node: &Node) -> &mut dyn Field {
+        if compound::suits(task.weights, node) { &mut self.compound } else { &mut self.general }
+    }
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    order: order::Order,
+    fields: Fields,
+    filter: Filter,
+    tally: Tally,
+    /// Each node's share of the particles.
+    shares: Vec<f64>,
+    search: mode::Search,
+    matrices: Matrices,
+}
+
+impl Scratch {
+    /// Needs at least one ROI of unknown label.
+    pub fn posterior(
+        &mut self,
+        task: Task,
+        seed: u64,
+        exact: &mut exact::Scratch,
+        pace: &mut Pace,
+        out: &mut Posterior,
+    ) -> Result<()> {
+        let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+        self.order.sort(task)?;
+        if !task.weights.nodes.iter().all(|node| compound::suits(task.weights, node)) {
+            self.matrices.vouch(task, &self.order.rois, pace)?;
+        }
+        self.tally.reset(task, self.order.unknown)?;
+        self.scout(task, rng, pace)?;
+
+        let (mut particles, mut effort) = (FIRST_PARTICLES, 0.0);
+        loop {
+            self.round(task, particles, rng, pace)?;
+            effort += particles as f64;
+            self.tally.report(task, &self.order, effort, out);
+            self.shares.copy_from_slice(&self.tally.nodes);
+
+            let (work, worst) = (pace.spent(), out.errors.iter().copied().fold(0.0, f64::max));
+            let goal = GOALS.iter().rfind(|(after, _)| work >= *after).map_or(0.0, |(_, goal)| *goal);
+            if (worst <= goal && self.tally.effective_replicates() >= LEAST_EFFECTIVE_REPLICATES) || work > MOST_WORK {
+                break;
+            }
+            particles *= 2;
+        }
+        if task.whole { self.find_mode(task, exact, rng, pace, out) } else { Ok(()) }
+    }
+
+    /// Gives each node a first weight, from one small run. A large patient can favour a node of tiny prior weight.
+    fn scout(&mut self, task: Task, rng: &mut ChaCha8Rng, pace: &mut Pace) -> Result<()> {
+        let nodes = &task.weights.nodes;
+        refill(&mut self.shares, nodes.len(), 0.0)?;
+        if nodes.len() > 1 {
+            self.order.draw_route(task, rng);
+            for (node, log_weight) in nodes.iter().zip(&mut self.shares) {
+                let (scene, field) = (Scene { task, node, order: &self.order }, self.fields.of(task, node));
+                field.load(scene, pace)?;
+                *log_weight = self.filter.run(scene, field, 2 * LEAST_PARTICLES, Thinning::Fair(rng), pace)?;
+            }
+        }
+        let top = self.shares.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        self.shares.iter_mut().for_each(|share| *share = (*share - top).exp());
+        if top.is_finite() { Ok(()) } else { Err(not_finite()) }
+    }
+
+    /// Gives each replicate about `particles` more particles.
+    fn round(&mut self, task: Task, particles: usize, rng: &mut ChaCha8Rng, pace: &mut Pace) -> Result<()> {
+        let total = self.shares.iter().map(|share| share.sqrt()).sum::<f64>();
+        for (index, node) in task.weights.nodes.iter().enumerate() {
+            // The root guards against a share that was underrated.
+            let due = particles as f64 * self.shares[index].sqrt() / total;
+            let runs = (due / MOST_PARTICLES as f64).ceil().max(1.0);
+            let count = ((due / runs) as usize).max(LEAST_PARTICLES);
+            let chance = (due / LEAST_PARTICLES as f64).clamp(LEAST_CHANCE, 1.0);
+            let field = self.fields.of(task, node);
+            let mut is_loaded = false;
+            for run in 0..REPLICATES * runs as usize {
+                if !rng.random_bool(chance) {
+                    continue;
+                }
+                self.order.draw_route(task, rng);
+                let scene = Scene { task, node, order: &self.order };
+                if !std::mem::replace(&mut is_loaded, true) {
+                    field.load(scene, pace)?;
+                }
+                let log_total = self.filter.run(scene, field, count, Thinning::Fair(rng), pace)?;
+                let sweeps = sweep_particles(scene, field, &self.filter, count, &mut self.tally, rng, pace)?;
+                let log_weight = log_total + (particles as f64 / (runs * chance)).ln();
+                self.tally.add_run(run % REPLICATES, index, log_weight, sweeps);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Sweeps from a stratified sample of the particles, for about as long as `count` of them took. Returns the sweeps made.
+fn sweep_particles(
+    scene: Scene,
+    field: &mut dyn Field,
+    filter: &Filter,
+    count: usize,
+    tally: &mut Tally,
+    rng: &mut ChaCha8Rng,
+    pace: &mut Pace,
+) -> Result<usize> {
+    let starts = (count as f64 / (field.sweep_cost() * SWEEPS_PER_START as f64)).ceil() as usize;
+    let stretch = filter.weights.iter().sum::<f64>() / starts as f64;
+    let mut chain = Chain::new(scene, field, pace, &filter.particles[0].labels)?;
+    let (mut particle, mut passed) = (0, filter.weights[0]);
+    for start in 0..starts {
+        let point = (start as f64 + rng.random::<f64>()) * stretch;
+        while passed < point && particle + 1 < filter.weights.len() {
+            particle += 1;
+            passed += filter.weights[particle];
+        }
+        chain.jump(&filter.particles[particle].labels)?;
+        for _ in 0..SWEEPS_PER_START {
+            chain.sweep(rng, &mut tally.run_risks, &mut tally.run_counts)?;
+        }
+    }
+    Ok(starts * SWEEPS_PER_START)
+}
