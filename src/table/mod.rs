@@ -1,1 +1,20 @@
 //! Named columns to cohorts and patients: roles, labels and joins. It knows nothing of file formats.
+
+mod cells;
+mod extractor;
+mod features;
+mod identity;
+mod labels;
+mod names;
+mod number;
+mod roles;
+mod scoring;
+mod training;
+
+pub use cells::{Cells, Table};
+pub use features::Reason;
+pub use names::{listed, select};
+pub use number::Notation;
+pub use roles::{Coordinates, Patients, Roles};
+pub use scoring::Exams;
+pub use training::{Labelled, Summary};

@@ -1,4 +1,4 @@
-//! A file per command.
+//! A file per command, and the options that several share.
 
 pub mod connectivity;
 pub mod evaluate;
@@ -6,5 +6,6 @@ pub mod extract;
 pub mod inspect;
 pub mod plan;
 pub mod score;
+pub mod settings;
 pub mod simulate;
 pub mod train;

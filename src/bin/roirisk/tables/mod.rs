@@ -1,1 +1,50 @@
-//! Decodes table files.
+//! Tables from files and standard input, and the options that say how to read them.
+
+mod decode;
+mod options;
+
+pub use decode::needs_guard;
+pub use options::{CohortArgs, FormatArgs, RoleArgs};
+
+use anyhow::{Context, Result, ensure};
+use decode::Options;
+use roirisk::table::Table;
+use std::io::Read;
+use std::path::Path;
+
+const MAX_TABLE_BYTES: u64 = 4 << 30;
+
+/// A table with a header, with every cell kept as typed: for a list of subjects or cases. `-` is standard input.
+pub fn read_list(path: &Path) -> Result<Table> {
+    read(path, Options::new(""))
+}
+
+/// A grid of numbers, such as time series. Blanks may separate its cells, `#` starts a comment or the header,
+/// and without a header every name is empty. [`Table::numbers`] gives its values.
+pub fn read_matrix(path: &Path, format: &FormatArgs) -> Result<Table> {
+    read(path, Options { is_matrix: true, keeps_text: &|_| false, ..format.options() })
+}
+
+fn read(path: &Path, options: Options) -> Result<Table> {
+    let source = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
+    let bytes = bytes_of(path).with_context(|| format!("cannot read {source}"))?;
+    decode::decode(bytes, Options { source: &source, ..options })
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    let too_large = || format!("the limit for a table is {} GiB; split it", MAX_TABLE_BYTES >> 30);
+    let mut bytes = Vec::new();
+    if path == Path::new("-") {
+        std::io::stdin().lock().take(MAX_TABLE_BYTES + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = std::fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        ensure!(size <= MAX_TABLE_BYTES, too_large());
+        bytes
+            .try_reserve_exact(usize::try_from(size)?)
+            .context("there is not enough memory; free some, or split it")?;
+        file.take(MAX_TABLE_BYTES + 1).read_to_end(&mut bytes)?;
+    }
+    ensure!(bytes.len() as u64 <= MAX_TABLE_BYTES, too_large());
+    Ok(bytes)
+}

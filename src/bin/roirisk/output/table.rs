@@ -1,0 +1,124 @@
+//! Tables of results: CSV for a pipe or a file, aligned columns for a terminal.
+
+use super::{aligned, printable, write_file};
+use crate::tables::needs_guard;
+use anyhow::Result;
+use rayon::prelude::*;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+/// Cells that one thread formats at a time.
+const BLOCK_CELLS: usize = 1 << 16;
+
+/// Takes the cells of one row, in order.
+pub struct Row {
+    writer: csv::Writer<Vec<u8>>,
+    is_for_terminal: bool,
+}
+
+impl Row {
+    fn new(is_for_terminal: bool) -> Self {
+        let mut builder = csv::WriterBuilder::new();
+        if is_for_terminal {
+            builder.delimiter(b'\t').quote_style(csv::QuoteStyle::Never);
+        }
+        Self { writer: builder.flexible(true).from_writer(Vec::new()), is_for_terminal }
+    }
+
+    fn push(&mut self, cell: &str) -> &mut Self {
+        self.writer.write_field(cell).expect("a vector takes any write");
+        self
+    }
+
+    /// Text that a spreadsheet would run as a formula gets a leading apostrophe, which our reader removes.
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        if self.is_for_terminal {
+            self.push(&printable(text))
+        } else if needs_guard(text) && text.parse::<i32>().map_or(true, |number| number.to_string() != text) {
+            self.push(&format!("'{text}"))
+        } else {
+            self.push(text)
+        }
+    }
+
+    /// In CSV, the shortest digits that read back exactly. NaN is an empty cell.
+    pub fn number(&mut self, value: f64) -> &mut Self {
+        if value.is_nan() {
+            self.push("")
+        } else if self.is_for_terminal {
+            self.push(&rounded(value))
+        } else {
+            let mut buffer = ryu::Buffer::new();
+            let digits = buffer.format(value);
+            self.push(digits.strip_suffix(".0").unwrap_or(digits))
+        }
+    }
+
+    pub fn count(&mut self, count: usize) -> &mut Self {
+        self.number(count as f64)
+    }
+}
+
+/// A number to about four digits, for reading.
+pub fn rounded(value: f64) -> String {
+    let size = value.abs();
+    if value.is_nan() {
+        "undefined".to_owned()
+    } else if value.fract() == 0.0 && size < 1e9 {
+        format!("{value:.0}")
+    } else if !(1e-3..1e9).contains(&size) {
+        format!("{value:.2e}")
+    } else {
+        format!("{value:.*}", (3.0 - size.log10().floor()).clamp(0.0, 4.0) as usize)
+    }
+}
+
+/// Prints `count` rows to standard output. `fill` is given each row's index, on any thread.
+pub fn print_table(header: &[impl AsRef<str>], count: usize, fill: impl Fn(usize, &mut Row) + Sync) -> Result<()> {
+    let mut out = io::stdout().lock();
+    if out.is_terminal() {
+        let mut lines = Vec::new();
+        render(&mut lines, true, header, count, fill)?;
+        out.write_all(aligned(&String::from_utf8_lossy(&lines)).as_bytes())?;
+    } else {
+        render(&mut out, false, header, count, fill)?;
+    }
+    Ok(out.flush()?)
+}
+
+/// Writes the same to a CSV file, whole or not at all.
+pub fn write_table(
+    path: &Path,
+    header: &[impl AsRef<str>],
+    count: usize,
+    fill: impl Fn(usize, &mut Row) + Sync,
+) -> Result<()> {
+    let mut bytes = Vec::new();
+    render(&mut bytes, false, header, count, fill)?;
+    write_file(path, &bytes)
+}
+
+fn render(
+    out: &mut impl Write,
+    is_for_terminal: bool,
+    header: &[impl AsRef<str>],
+    count: usize,
+    fill: impl Fn(usize, &mut Row) + Sync,
+) -> io::Result<()> {
+    let block = |rows: std::ops::Range<usize>, fill: &dyn Fn(usize, &mut Row)| {
+        let mut row = Row::new(is_for_terminal);
+        for index in rows {
+            fill(index, &mut row);
+            row.writer.write_record(None::<&[u8]>)?;
+        }
+        row.writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    };
+    out.write_all(&block(0..1, &|_, row| header.iter().for_each(|name| _ = row.text(name.as_ref())))?)?;
+    let size = (BLOCK_CELLS / header.len().max(1)).max(1);
+    let starts: Vec<usize> = (0..count).step_by(size).collect();
+    for round in starts.chunks(4 * rayon::current_num_threads()) {
+        let blocks: Vec<_> = round.par_iter().map(|&start| block(start..count.min(start + size), &fill)).collect();
+        blocks.into_iter().try_for_each(|bytes| out.write_all(&bytes?))?;
+    }
+    Ok(())
+}

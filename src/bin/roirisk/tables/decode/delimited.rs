@@ -1,0 +1,214 @@
+//! Text with a separator between its cells.
+
+use super::layout::{Layout, SAMPLE_ROWS, is_blank, is_comment};
+use super::{MAX_COLUMNS, Options};
+use anyhow::{Result, anyhow, bail, ensure};
+use csv::StringRecord;
+use rayon::prelude::*;
+use roirisk::table::{Notation, Table};
+use std::collections::BTreeMap;
+
+/// A tie goes to the earlier one: commas also stand in numbers and in prose.
+const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
+const SAMPLE_BYTES: usize = 1 << 20;
+/// Less than this is not worth a thread.
+const PART_BYTES: usize = 1 << 20;
+
+/// Records, with the numbers that a spreadsheet would give their rows.
+struct Records<'a> {
+    text: &'a str,
+    reader: csv::Reader<&'a [u8]>,
+    number: usize,
+}
+
+impl<'a> Records<'a> {
+    fn new(text: &'a str, separator: u8) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
+        Self { text, reader: builder.from_reader(text.as_bytes()), number: 0 }
+    }
+
+    /// The offset of the next line.
+    fn offset(&self) -> usize {
+        let offset = self.reader.position().byte() as usize;
+        let bytes = self.text.as_bytes();
+        offset + usize::from(offset > 0 && bytes[offset - 1] == b'\r' && bytes.get(offset) == Some(&b'\n'))
+    }
+
+    fn next(&mut self, record: &mut StringRecord) -> Result<bool> {
+        // The reader passes over empty lines without counting them.
+        let mut rest = &self.text[self.offset()..];
+        while let Some(next) = rest.strip_prefix("\r\n").or_else(|| rest.strip_prefix(['\n', '\r'])) {
+            (rest, self.number) = (next, self.number + 1);
+        }
+        let found = self.reader.read_record(record)?;
+        self.number += usize::from(found);
+        Ok(found)
+    }
+}
+
+/// The first rows that are not blank.
+struct Sample {
+    separator: u8,
+    records: Vec<StringRecord>,
+    /// The offset after each, and its number.
+    ends: Vec<(usize, usize)>,
+}
+
+impl Sample {
+    fn new(text: &str, separator: u8) -> Result<Self> {
+        let mut sample = Self { separator, records: Vec::new(), ends: Vec::new() };
+        let (mut records, mut record) = (Records::new(text, separator), StringRecord::new());
+        let mut long_rows = 0;
+        while sample.records.len() < SAMPLE_ROWS && long_rows < 3 && records.next(&mut record)? {
+            if !is_blank(&record) {
+                long_rows += usize::from(records.offset() > SAMPLE_BYTES);
+                sample.records.push(record.clone());
+                sample.ends.push((records.offset(), records.number));
+            }
+        }
+        Ok(sample)
+    }
+
+    /// The share of the rows that have the commonest number of cells, if that is two or more.
+    fn agreement(&self) -> f64 {
+        let mut counts = BTreeMap::new();
+        for record in self.records.iter().filter(|record| record.len() > 1) {
+            *counts.entry(record.len()).or_insert(0) += 1;
+        }
+        f64::from(counts.into_values().max().unwrap_or(0)) / self.records.len().max(1) as f64
+    }
+
+    fn best(text: &str) -> Result<Self> {
+        let hint = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
+        if let Some(separator) = hint.filter(u8::is_ascii) {
+            let mut sample = Self::new(text, separator)?;
+            sample.records.remove(0);
+            sample.ends.remove(0);
+            return Ok(sample);
+        }
+        let mut best = Self::new(text, SEPARATORS[0])?;
+        for separator in &SEPARATORS[1..] {
+            let sample = Self::new(text, *separator)?;
+            if sample.agreement() > best.agreement() {
+                best = sample;
+            }
+        }
+        Ok(best)
+    }
+
+    fn is_one_column(&self) -> bool {
+        self.records.iter().all(|record| record.len() == 1 || is_comment(record))
+    }
+
+    /// Whether a blank follows each separator, which hides an opening quote from the reader.
+    fn is_padded(&self) -> bool {
+        let is_padded = |record: &StringRecord| record.len() > 1 && record.iter().skip(1).all(|c| c.starts_with(' '));
+        self.records.iter().any(is_padded) && self.records.iter().flatten().any(|cell| cell.starts_with(" \""))
+    }
+}
+
+pub fn read(mut text: String, options: Options) -> Result<Table> {
+    let source = options.source;
+    if text.starts_with('\u{feff}') {
+        text.drain(..'\u{feff}'.len_utf8());
+    }
+    check_width(&text, options)?;
+    let mut sample = Sample::best(&text)?;
+    if options.is_matrix && sample.is_one_column() {
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        text = lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join("\t") + "\n").collect();
+        check_width(&text, options)?;
+        sample = Sample::new(&text, b'\t')?;
+    } else if sample.is_padded() {
+        let separator = char::from(sample.separator);
+        text = text.replace(&format!("{separator} \""), &format!("{separator}\""));
+        sample = Sample::best(&text)?;
+    }
+    let layout = Layout::find(&sample.records, options)?;
+    let cells = || sample.records[layout.above..].iter().flatten();
+    let notation = Layout::notation(cells().take(20_000), options);
+    if let (None, b';', Some(cell)) = (notation, sample.separator, cells().find(|cell| Notation::is_ambiguous(cell))) {
+        bail!(
+            "in {source}, the mark in {cell:?} may stand before decimals or thousands; pass --decimal point or comma"
+        );
+    }
+    let notation = notation.unwrap_or_default();
+    let (start, mut above) = layout.above.checked_sub(1).map_or((0, 0), |last| sample.ends[last]);
+    let body = &text[start..];
+    let has_quotes = body.contains('"');
+    check_height(body, has_quotes, sample.separator, options)?;
+
+    let read_part = |part: &str| {
+        let (mut table, mut records) = (layout.table(notation, options), Records::new(part, sample.separator));
+        let outcome = fill(&mut table, &mut records, &layout, has_quotes.then_some(sample.separator), options);
+        (table, records.number, outcome)
+    };
+    let parts: Vec<_> = parts(body).into_par_iter().map(read_part).collect();
+    drop(text);
+    let mut table = layout.table(notation, options);
+    table.reserve(parts.iter().map(|part| part.0.len()).sum())?;
+    for (part, rows, outcome) in parts {
+        outcome.map_err(|error| anyhow!("{source}, row {}: {error}", above + rows))?;
+        table.extend(part, above)?;
+        above += rows;
+    }
+    Ok(table)
+}
+
+/// `quoted` is the separator, if the text has quotes.
+fn fill(table: &mut Table, records: &mut Records, layout: &Layout, quoted: Option<u8>, options: Options) -> Result<()> {
+    let mut record = StringRecord::new();
+    while records.next(&mut record)? {
+        if let Some(separator) = quoted.filter(|_| count(record.as_slice(), |b| b == b'\n' || b == b'\r') > 0) {
+            let is_row = |line: &str| count(line, |byte| byte == separator) + 1 >= layout.names.len().max(2);
+            let swallows_a_row = record.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_row));
+            ensure!(!swallows_a_row, "a quote opens here and takes in the rows below; close it, or delete it");
+        }
+        layout.push(table, records.number, &record)?;
+        ensure!(table.len() <= options.most_rows, "the limit is {} rows", options.most_rows);
+    }
+    Ok(())
+}
+
+/// How many bytes match. Sums of 8 bits let the compiler use whole vectors.
+fn count(text: &str, matches: impl Fn(u8) -> bool) -> usize {
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, byte| sum.wrapping_add(u8::from(matches(*byte))));
+    text.as_bytes().chunks(192).map(|chunk| usize::from(in_chunk(chunk))).sum()
+}
+
+/// Refuses a line of too many cells before the reader makes room for them.
+fn check_width(text: &str, options: Options) -> Result<()> {
+    for line in text.split('\n').filter(|line| line.len() > MAX_COLUMNS).flat_map(|line| line.split('\r')) {
+        // Decimal commas may double the count.
+        let marks = count(line, |byte| byte == b',' || byte == b';' || byte == b'\t');
+        ensure!(marks <= 2 * MAX_COLUMNS, "{} has too many columns; the limit is {MAX_COLUMNS}", options.source);
+    }
+    Ok(())
+}
+
+/// Refuses too many rows before any is read. Within quotes a line is not always a row, so there it leaves room.
+fn check_height(body: &str, has_quotes: bool, separator: u8, options: Options) -> Result<()> {
+    let most = options.most_rows.saturating_mul(if has_quotes { 2 } else { 1 }).saturating_add(1_000);
+    if body.len() > most {
+        let mut rows = body.split('\n').filter(|line| line.bytes().any(|b| b != separator && !b.is_ascii_whitespace()));
+        ensure!(rows.nth(most).is_none(), "{} has too many rows; the limit is {}", options.source, options.most_rows);
+    }
+    Ok(())
+}
+
+/// Pieces for the threads, cut at line ends that are outside quotes.
+fn parts(body: &str) -> Vec<&str> {
+    let size = (body.len() / (4 * rayon::current_num_threads())).max(PART_BYTES);
+    let (mut parts, mut rest) = (Vec::new(), body);
+    while let Some(end) = rest.as_bytes().iter().skip(size).position(|byte| *byte == b'\n') {
+        let (part, next) = rest.split_at(size + end + 1);
+        if count(part, |byte| byte == b'"') % 2 == 1 {
+            break;
+        }
+        parts.push(part);
+        rest = next;
+    }
+    parts.push(rest);
+    parts
+}

@@ -1,0 +1,82 @@
+//! Bytes to a table. It uses nothing else of the command, so that a fuzz target can include it.
+
+mod delimited;
+mod layout;
+mod workbook;
+
+use anyhow::{Result, ensure};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use roirisk::limits::MAX_WIDE_FEATURES;
+use roirisk::table::{Notation, Table};
+
+/// Features, and room for the columns beside them.
+pub const MAX_COLUMNS: usize = MAX_WIDE_FEATURES + 1_000;
+/// Text that starts with one of these is a formula to a spreadsheet.
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// What to expect of a file.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// What messages call the file.
+    pub source: &'a str,
+    /// Whether a column of this name is kept as typed.
+    pub keeps_text: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Numbers only: the header is optional, and blanks may separate the cells.
+    pub is_matrix: bool,
+    /// `None` takes it from the cells.
+    pub notation: Option<Notation>,
+    pub sheet: Option<&'a str>,
+    pub most_rows: usize,
+}
+
+impl<'a> Options<'a> {
+    /// For a table with a header, all kept as typed.
+    pub fn new(source: &'a str) -> Self {
+        Self {
+            source,
+            keeps_text: &|_| true,
+            is_matrix: false,
+            notation: None,
+            sheet: None,
+            most_rows: u32::MAX as usize,
+        }
+    }
+}
+
+/// Reads delimited text or an .xlsx workbook, whatever the file was called.
+pub fn decode(bytes: Vec<u8>, options: Options) -> Result<Table> {
+    let source = options.source;
+    if bytes.starts_with(b"PK\x03\x04") {
+        return workbook::read(&bytes, options);
+    }
+    ensure!(
+        !bytes.starts_with(b"\xD0\xCF\x11\xE0"),
+        "{source} is an .xls workbook or has a password; save it as .xlsx or CSV, with no password"
+    );
+    let text = to_text(bytes);
+    ensure!(
+        text.bytes().take(256).filter(|byte| *byte == 0).count() < 3,
+        "{source} is no table, or is UTF-16 with no byte order mark; save it as CSV in UTF-8, or as .xlsx"
+    );
+    delimited::read(text, options)
+}
+
+fn to_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let unusual = &error.as_bytes()[error.utf8_error().valid_up_to().saturating_sub(64)..];
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&unusual[..unusual.len().min(1 << 20)], false);
+        // A byte order mark overrides the guess.
+        detector.guess(None, Utf8Detection::Deny).decode(error.as_bytes()).0.into_owned()
+    })
+}
+
+/// Whether text needs a leading apostrophe to stay text in a spreadsheet, and to come back whole from our reader.
+pub fn needs_guard(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
+}
+
+#[inline]
+fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
+}

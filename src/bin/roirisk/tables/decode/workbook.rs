@@ -1,0 +1,158 @@
+//! An .xlsx workbook.
+
+use super::Options;
+use super::layout::{Layout, SAMPLE_ROWS};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use csv::StringRecord;
+use roirisk::table::{Table, listed};
+use std::io::Cursor;
+
+/// The widest sheet that a spreadsheet writes.
+const MAX_SHEET_COLUMNS: usize = 16_384;
+/// A small archive can unpack to any number of cells.
+const MAX_SHEET_CELLS: usize = 200_000_000;
+
+type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+enum Value {
+    Number(f64),
+    Text(String),
+}
+
+/// A row's number and its filled cells, by column.
+struct Row {
+    number: usize,
+    cells: Vec<(usize, Value)>,
+}
+
+impl Row {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.cells
+            .iter()
+            .filter_map(|(_, value)| if let Value::Text(text) = value { Some(text.as_str()) } else { None })
+    }
+
+    /// The row as text, with at least `width` cells.
+    fn record(&self, width: usize, decimal_comma: bool) -> StringRecord {
+        let mut record = StringRecord::new();
+        for (column, value) in &self.cells {
+            (record.len()..*column).for_each(|_| record.push_field(""));
+            match value {
+                Value::Text(text) => record.push_field(text),
+                Value::Number(number) if decimal_comma => record.push_field(&number.to_string().replace('.', ",")),
+                Value::Number(number) => record.push_field(&number.to_string()),
+            }
+        }
+        (record.len()..width).for_each(|_| record.push_field(""));
+        record
+    }
+}
+
+pub fn read(bytes: &[u8], options: Options) -> Result<Table> {
+    let source = options.source;
+    let unreadable = || format!("{source} cannot be read as a workbook; save it again as .xlsx or CSV");
+    let mut book = Xlsx::new(Cursor::new(bytes)).with_context(unreadable)?;
+    let sheet = choose_sheet(&mut book, options)?;
+    let mut head = Vec::new();
+    for_rows(&mut book, &sheet, SAMPLE_ROWS, |row| Ok(head.push(row))).with_context(unreadable)?;
+    let layout = Layout::find(&head.iter().map(|row| row.record(0, false)).collect::<Vec<_>>(), options)?;
+    // Only numbers stored as text can show a notation.
+    let notation = Layout::notation(head[layout.above..].iter().flat_map(Row::texts), options).unwrap_or_default();
+    let (mut table, mut index, width) = (layout.table(notation, options), 0, layout.names.len());
+    for_rows(&mut book, &sheet, usize::MAX, |row| {
+        index += 1;
+        if index > layout.above {
+            let record = row.record(width, notation.decimal_comma);
+            layout.push(&mut table, row.number, &record).map_err(|error| anyhow!("row {}: {error}", row.number))?;
+        }
+        ensure!(table.len() <= options.most_rows, "it has too many rows; the limit is {}", options.most_rows);
+        ensure!(table.len() * width <= MAX_SHEET_CELLS, "it has too many cells; the limit is {MAX_SHEET_CELLS}");
+        Ok(())
+    })
+    .with_context(|| source.to_owned())?;
+    Ok(table)
+}
+
+/// The sheet that the user named, or the only one that holds a table.
+fn choose_sheet(book: &mut Book, options: Options) -> Result<String> {
+    let source = options.source;
+    let sheets: Vec<_> =
+        book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
+    if let Some(wanted) = options.sheet {
+        let found = sheets.iter().find(|sheet| sheet.name.to_lowercase() == wanted.to_lowercase());
+        let names = listed(sheets.iter().map(|sheet| &sheet.name), 12);
+        return Ok(found
+            .with_context(|| format!("{source} has no sheet {wanted:?}; choose from {names}"))?
+            .name
+            .clone());
+    }
+    let mut ranked = Vec::new();
+    for sheet in sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
+        let (mut rows, mut wide_rows, mut has_role) = (0, 0, false);
+        for_rows(book, &sheet.name, SAMPLE_ROWS, |row| {
+            rows += 1;
+            wide_rows += usize::from(row.cells.len() > 1);
+            // A glossary of the columns has their names too, but each beside one other cell.
+            has_role |= row.cells.len() > 2 && row.texts().any(options.keeps_text);
+            Ok(())
+        })
+        .with_context(|| format!("{source}, sheet {:?} cannot be read; save the workbook again", sheet.name))?;
+        ranked.push(((has_role, wide_rows > 1, rows > 0), sheet.name));
+    }
+    let best = ranked.iter().map(|sheet| sheet.0).max();
+    ranked.retain(|sheet| Some(sheet.0) == best && sheet.0.2);
+    match ranked.as_slice() {
+        [] => bail!("{source} is empty; give it a header and a row for each ROI"),
+        [only] => Ok(only.1.clone()),
+        several => {
+            let names = listed(several.iter().map(|sheet| &sheet.1), 12);
+            bail!(
+                "{source} has tables on several sheets ({names}); name one with --sheet, or --labels-sheet for labels"
+            )
+        }
+    }
+}
+
+/// Visits the first `most` rows that are not blank, without holding the sheet in memory.
+fn for_rows(book: &mut Book, sheet: &str, mut most: usize, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    let mut reader = book.worksheet_cells_reader(sheet)?;
+    let mut row = Row { number: 0, cells: Vec::new() };
+    while let Some(cell) = reader.next_cell()? {
+        let Some(value) = value_of(cell.get_value()) else { continue };
+        let (number, column) = (cell.get_position().0 as usize + 1, cell.get_position().1 as usize);
+        let last = row.cells.last().map(|cell| cell.0);
+        ensure!((number, Some(column)) > (row.number, last) && column < MAX_SHEET_COLUMNS, "a cell is out of place");
+        if number > row.number {
+            let full = std::mem::replace(&mut row, Row { number, cells: Vec::new() });
+            if last.is_some() {
+                visit(full)?;
+                most -= 1;
+            }
+            if most == 0 {
+                return Ok(());
+            }
+        }
+        row.cells.push((column, value));
+    }
+    if row.cells.is_empty() { Ok(()) } else { visit(row) }
+}
+
+fn value_of(cell: &DataRef) -> Option<Value> {
+    let text = match cell {
+        DataRef::Empty => return None,
+        DataRef::Float(number) => return Some(Value::Number(*number)),
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Bool(truth) => if *truth { "TRUE" } else { "FALSE" }.to_owned(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
+        DataRef::Error(error) => error.to_string(),
+        // As its serial number, a date would pass for a feature.
+        DataRef::DateTime(time) if (0.0..3e6).contains(&time.as_f64()) => match time.to_ymd_hms_milli() {
+            (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
+            (year, month, day, h, m, s, _) => format!("{year:04}-{month:02}-{day:02} {h:02}:{m:02}:{s:02}"),
+        },
+        DataRef::DateTime(_) => "#DATE!".to_owned(),
+    };
+    (!text.trim().is_empty()).then_some(Value::Text(text))
+}

@@ -1,0 +1,164 @@
+//! The options that say how a table is written and what its columns mean.
+
+use super::decode::Options;
+use crate::output;
+use anyhow::{Result, ensure};
+use roirisk::cohort::{Cohort, Schema};
+use roirisk::limits::MAX_TRAINING_ROWS;
+use roirisk::table::{Coordinates, Notation, Patients, Roles, Table};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
+}
+
+/// How a file is written, where it does not show.
+#[derive(Clone, Default, clap::Args)]
+pub struct FormatArgs {
+    /// The decimal mark [default: as the numbers show]
+    #[arg(long, value_name = "MARK", help_heading = "Table")]
+    decimal: Option<Decimal>,
+    /// The sheet of a workbook [default: the one that holds a table]
+    #[arg(long, value_name = "NAME", help_heading = "Table")]
+    sheet: Option<String>,
+}
+
+impl FormatArgs {
+    pub(super) fn options(&self) -> Options<'_> {
+        let notation = self.decimal.map(|mark| match mark {
+            Decimal::Point => Notation::POINT,
+            Decimal::Comma => Notation::COMMA,
+        });
+        Options { notation, sheet: self.sheet.as_deref(), ..Options::new("") }
+    }
+
+    /// A table of ROIs. `-` is standard input.
+    pub fn read(&self, path: &Path, roles: &Roles) -> Result<Table> {
+        super::read(path, Options { keeps_text: &|name| roles.keeps_text(name), ..self.options() })
+    }
+}
+
+/// The columns that say whose ROI a row is, and where.
+#[derive(Clone, clap::Args)]
+pub struct RoleArgs {
+    /// The column that identifies the patient [default: patient, or subject]
+    #[arg(long, value_name = "COLUMN", help_heading = "Table")]
+    patient: Option<String>,
+    /// There is no patient column, and no two rows are of one patient
+    #[arg(long, conflicts_with = "patient", help_heading = "Table")]
+    row_per_patient: bool,
+    /// The column that tells a patient's exams apart [default: exam]
+    #[arg(long, value_name = "COLUMN", help_heading = "Table")]
+    exam: Option<String>,
+    /// The column that names the ROI [default: roi]
+    #[arg(long, value_name = "COLUMN", help_heading = "Table")]
+    roi: Option<String>,
+    /// The columns of the position in mm; two for ROIs in one plane [default: x,y,z]
+    #[arg(long, value_name = "X,Y,Z", value_delimiter = ',', help_heading = "Table")]
+    xyz: Vec<String>,
+    /// An extractor setting that may differ
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
+    ignore_setting: Vec<String>,
+}
+
+impl RoleArgs {
+    pub fn roles(&self) -> Roles {
+        let unnamed = if self.row_per_patient { Patients::OnePerRow } else { Patients::Usual };
+        Roles {
+            patients: self.patient.clone().map_or(unnamed, Patients::Column),
+            exam: self.exam.clone(),
+            roi: self.roi.clone(),
+            coordinates: if self.xyz.is_empty() { Coordinates::Usual } else { Coordinates::Columns(self.xyz.clone()) },
+            ignored_settings: self.ignore_setting.clone(),
+            ..Roles::default()
+        }
+    }
+}
+
+/// How labelled tables become a cohort. The command declares the tables' paths.
+#[derive(Clone, clap::Args)]
+pub struct CohortArgs {
+    #[command(flatten)]
+    roles: RoleArgs,
+    /// Do not use the ROIs' positions
+    #[arg(long, conflicts_with = "xyz", help_heading = "Table")]
+    no_coordinates: bool,
+    /// The column of classes [default: label]
+    #[arg(long, value_name = "COLUMN", help_heading = "Table")]
+    label: Option<String>,
+    /// The label that means disease, unless the labels are 0/1, true/false or yes/no
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = "Table")]
+    positive: Option<String>,
+    /// Take the labels from this table, joined on patient, exam and ROI
+    #[arg(long, value_name = "FILE", help_heading = "Table")]
+    labels: Option<PathBuf>,
+    /// The sheet that holds the labels
+    #[arg(long, value_name = "NAME", requires = "labels", help_heading = "Table")]
+    labels_sheet: Option<String>,
+    /// A column whose groups, such as sites, no fold may split [default: the patient]
+    #[arg(long, value_name = "COLUMN", help_heading = "Table")]
+    group: Option<String>,
+    /// Use only these features; * stands for any text
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
+    features: Vec<String>,
+    /// Leave these columns out; * stands for any text
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
+    drop: Vec<String>,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+impl CohortArgs {
+    /// Reads the tables as one cohort, and says on standard error which columns it used and left.
+    pub fn cohort(&self, paths: &[PathBuf]) -> Result<Cohort> {
+        self.read(paths, None)
+    }
+
+    /// The same, with the features, classes and extractor settings of a trained model.
+    pub fn cohort_for(&self, paths: &[PathBuf], trained: &Schema) -> Result<Cohort> {
+        self.read(paths, Some(trained))
+    }
+
+    /// The file of labels, which is an input too.
+    pub fn labels_path(&self) -> Option<&PathBuf> {
+        self.labels.as_ref()
+    }
+
+    fn read(&self, paths: &[PathBuf], trained: Option<&Schema>) -> Result<Cohort> {
+        let mut roles = Roles {
+            label: self.label.clone(),
+            positive: self.positive.clone(),
+            group: self.group.clone(),
+            features: self.features.clone(),
+            drop: self.drop.clone(),
+            ..self.roles.roles()
+        };
+        if self.no_coordinates {
+            roles.coordinates = Coordinates::None;
+        }
+        let options = Options { keeps_text: &|name| roles.keeps_text(name), ..self.format.options() };
+        let (mut tables, mut most_rows) = (Vec::new(), MAX_TRAINING_ROWS);
+        for (index, path) in paths.iter().enumerate() {
+            ensure!(
+                !paths[..index].iter().any(|earlier| output::is_same_file(earlier, path)),
+                "{} is given twice; give it once",
+                path.display()
+            );
+            let table = super::read(path, Options { most_rows: MAX_TRAINING_ROWS, ..options })?;
+            ensure!(table.len() <= most_rows, "there are too many rows to train on; the limit is {MAX_TRAINING_ROWS}");
+            most_rows -= table.len();
+            tables.push(table);
+        }
+        let sheet = self.labels_sheet.as_deref();
+        let labels = self.labels.as_ref().map(|path| super::read(path, Options { sheet, ..options })).transpose()?;
+        let table = Table::stack(tables)?;
+        let labelled = match trained {
+            Some(trained) => table.into_cohort_for(labels.as_ref(), &roles, trained)?,
+            None => table.into_cohort(labels.as_ref(), &roles)?,
+        };
+        output::say(&labelled.summary);
+        Ok(labelled.cohort)
+    }
+}

@@ -1,0 +1,344 @@
+//! A table in memory. Every cell is held as a number, and as text too where its spelling matters.
+
+use super::names::{key, listed};
+use super::number::{Notation, is_nearly_number, trimmed};
+use crate::{Error, ErrorKind, Result, require};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt::Display;
+
+/// A whole column, as a data frame holds it.
+#[derive(Clone, Debug)]
+pub enum Cells {
+    Text(Vec<String>),
+    /// NaN is a missing value.
+    Numbers(Vec<f64>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    names: Vec<String>,
+    columns: Vec<Column>,
+    /// Rows × columns. NaN where a cell is missing or is not a number.
+    numbers: Vec<f64>,
+    /// Each row's number, as its user sees it.
+    row_numbers: Vec<u32>,
+    /// The first row and the name of each table that went into this one.
+    sources: Vec<(usize, String)>,
+    notation: Notation,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Column {
+    spelling: Option<Box<Spelling>>,
+    /// The cells that are neither numbers nor missing.
+    pub words: usize,
+    /// Those of them that were meant as numbers.
+    pub near_numbers: usize,
+    first_word: Option<Box<(usize, String)>>,
+    /// A stacked table that lacks this column.
+    absent_from: Option<usize>,
+}
+
+/// The cells of a column as typed, end to end.
+#[derive(Clone, Debug, Default)]
+struct Spelling {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Spelling {
+    fn push(&mut self, cell: &str) -> Result<()> {
+        self.text.try_reserve(cell.len())?;
+        self.ends.try_reserve(1)?;
+        self.text.push_str(cell);
+        self.ends.push(self.text.len());
+        Ok(())
+    }
+}
+
+impl Column {
+    #[inline]
+    fn read(&mut self, row: usize, cell: &str, notation: Notation) -> Result<f64> {
+        if let Some(spelling) = &mut self.spelling {
+            spelling.push(trimmed(cell))?;
+        }
+        Ok(notation.parse(cell).unwrap_or_else(|| {
+            let cell = trimmed(cell);
+            self.words += 1;
+            self.near_numbers += usize::from(is_nearly_number(cell));
+            self.first_word.get_or_insert_with(|| Box::new((row, cell.chars().take(40).collect())));
+            f64::NAN
+        }))
+    }
+}
+
+impl Table {
+    /// A table with no rows yet. Messages call it `source`. The columns for which `keeps_text` holds are kept
+    /// as typed, so that an identifier such as `007` survives.
+    pub fn new(source: &str, names: &[String], notation: Notation, keeps_text: &dyn Fn(&str) -> bool) -> Self {
+        let names: Vec<String> = names.iter().map(|name| trimmed(name).to_owned()).collect();
+        let column = |name: &String| Column { spelling: keeps_text(name).then(Box::default), ..Column::default() };
+        let (columns, sources) = (names.iter().map(column).collect(), vec![(0, source.to_owned())]);
+        Self { names, columns, numbers: Vec::new(), row_numbers: Vec::new(), sources, notation }
+    }
+
+    /// A table of whole columns. Messages count its rows from 0.
+    pub fn from_columns(source: &str, columns: Vec<(String, Cells)>) -> Result<Self> {
+        let length = |cells: &Cells| match cells {
+            Cells::Text(cells) => cells.len(),
+            Cells::Numbers(cells) => cells.len(),
+        };
+        let (names, columns): (Vec<String>, Vec<Cells>) = columns.into_iter().unzip();
+        let (rows, width) = (columns.first().map_or(0, length), names.len());
+        require!(columns.iter().all(|cells| length(cells) == rows), InvalidArgument, "the columns differ in length");
+        let mut table = Self::new(source, &names, Notation::default(), &|_| false);
+        table.reserve(rows)?;
+        table.row_numbers.extend((0..rows).map(|row| row as u32));
+        for (column, cells) in table.columns.iter_mut().zip(&columns) {
+            column.spelling = matches!(cells, Cells::Text(_)).then(Box::default);
+        }
+        for (row, at) in (0..rows).flat_map(|row| (0..width).map(move |at| (row, at))) {
+            table.numbers.push(match &columns[at] {
+                Cells::Text(cells) => table.columns[at].read(row, &cells[row], table.notation)?,
+                Cells::Numbers(cells) => cells[row],
+            });
+        }
+        Ok(table)
+    }
+
+    /// Makes room for this many more rows.
+    pub fn reserve(&mut self, rows: usize) -> Result<()> {
+        self.numbers.try_reserve_exact(rows.saturating_mul(self.width()))?;
+        Ok(self.row_numbers.try_reserve_exact(rows)?)
+    }
+
+    /// Adds the row that the user sees as `number`. Cells past the end of `cells` are empty.
+    pub fn push_row<'a>(&mut self, number: usize, mut cells: impl Iterator<Item = &'a str>) -> Result<()> {
+        let row = self.len();
+        self.numbers.try_reserve(self.width())?;
+        self.row_numbers.try_reserve(1)?;
+        for column in &mut self.columns {
+            self.numbers.push(column.read(row, cells.next().unwrap_or(""), self.notation)?);
+        }
+        self.row_numbers.push(number as u32);
+        Ok(())
+    }
+
+    /// Adds a later part of the same table, whose rows were numbered as if `skipped` rows weren't above it.
+    pub fn extend(&mut self, mut part: Self, skipped: usize) -> Result<()> {
+        assert_eq!(self.width(), part.width());
+        part.row_numbers.iter_mut().for_each(|number| *number += skipped as u32);
+        self.append(part, &(0..self.width()).map(Some).collect::<Vec<_>>())
+    }
+
+    /// Several tables as one, with their columns matched by name.
+    pub fn stack(mut tables: Vec<Self>) -> Result<Self> {
+        require!(!tables.is_empty(), InvalidArgument, "there is no table; give at least one");
+        if tables.len() == 1 {
+            return Ok(tables.remove(0));
+        }
+        // A name that a table repeats is matched by its occurrence.
+        let (mut names, mut index, mut spelled) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut places = Vec::new();
+        for table in &tables {
+            let (mut seen, mut own) = (HashMap::new(), Vec::new());
+            for (name, column) in table.names.iter().zip(&table.columns) {
+                let occurrence = *seen.entry(key(name)).and_modify(|count| *count += 1).or_insert(0);
+                let at = *index.entry((key(name), occurrence)).or_insert(names.len());
+                if at == names.len() {
+                    names.push(name.clone());
+                    spelled.push(false);
+                }
+                spelled[at] |= column.spelling.is_some();
+                own.push(at);
+            }
+            places.push(own);
+        }
+        let mut stacked = Self::new("", &names, Notation::default(), &|_| false);
+        stacked.columns.iter_mut().zip(spelled).for_each(|(column, kept)| column.spelling = kept.then(Box::default));
+        stacked.sources.clear();
+        stacked.reserve(tables.iter().map(Self::len).sum())?;
+        for (table, own) in tables.into_iter().zip(places) {
+            let mut origins = vec![None; names.len()];
+            own.into_iter().enumerate().for_each(|(origin, at)| origins[at] = Some(origin));
+            let start = stacked.len();
+            stacked.sources.extend(table.sources.iter().map(|(row, name)| (start + row, name.clone())));
+            stacked.append(table, &origins)?;
+        }
+        Ok(stacked)
+    }
+
+    /// Adds the rows of `other`, taking each of our columns from the one of its own that `origins` gives.
+    fn append(&mut self, other: Self, origins: &[Option<usize>]) -> Result<()> {
+        let (start, source) = (self.len(), self.sources.len() - 1);
+        self.reserve(other.len())?;
+        for row in other.numbers.chunks_exact(other.width().max(1)) {
+            self.numbers.extend(origins.iter().map(|origin| origin.map_or(f64::NAN, |origin| row[origin])));
+        }
+        for (column, origin) in self.columns.iter_mut().zip(origins) {
+            if let Some(spelling) = &mut column.spelling {
+                for row in 0..other.len() {
+                    spelling.push(&origin.map_or(Cow::Borrowed(""), |origin| other.text(row, origin)))?;
+                }
+            }
+            let Some(origin) = origin.map(|origin| &other.columns[origin]) else {
+                column.absent_from.get_or_insert(source);
+                continue;
+            };
+            column.words += origin.words;
+            column.near_numbers += origin.near_numbers;
+            if let (None, Some(word)) = (&column.first_word, &origin.first_word) {
+                column.first_word = Some(Box::new((start + word.0, word.1.clone())));
+            }
+        }
+        self.row_numbers.extend(other.row_numbers);
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.row_numbers.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.row_numbers.is_empty()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The name of each column, which is empty if it has none.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// What messages call this table.
+    pub fn source(&self) -> String {
+        listed(self.sources.iter().map(|source| &source.1), 3)
+    }
+
+    /// The column of this name in any letter case. Among several, the one spelled exactly so.
+    pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        let wanted = key(name);
+        let same = |own: &str| if own.is_ascii() { own.eq_ignore_ascii_case(&wanted) } else { key(own) == wanted };
+        let found: Vec<usize> = (0..self.width()).filter(|&at| same(&self.names[at])).collect();
+        let exact: Vec<usize> = found.iter().copied().filter(|&at| self.names[at] == name.trim()).collect();
+        match (found.as_slice(), exact.as_slice()) {
+            ([], _) => Ok(None),
+            ([column], _) | (_, [column]) => Ok(Some(*column)),
+            _ => Err(self.repeated(name)),
+        }
+    }
+
+    pub(super) fn repeated(&self, name: &str) -> Error {
+        let message = format!("{} has two columns named {name:?}; rename or delete one", self.source());
+        Error::new(ErrorKind::ColumnMismatch, message).at_feature(name)
+    }
+
+    /// A cell as typed, without the blanks around it. In a column that keeps no text, its number.
+    pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
+        match &self.columns[column].spelling {
+            Some(own) => own.text[row.checked_sub(1).map_or(0, |above| own.ends[above])..own.ends[row]].into(),
+            None if self.value(row, column).is_nan() => "".into(),
+            None => self.value(row, column).to_string().into(),
+        }
+    }
+
+    /// A cell's number. NaN if it is missing or is text.
+    pub fn value(&self, row: usize, column: usize) -> f64 {
+        self.numbers[row * self.width() + column]
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = &[f64]> {
+        self.numbers.chunks_exact(self.width().max(1))
+    }
+
+    pub(super) fn column(&self, column: usize) -> &Column {
+        &self.columns[column]
+    }
+
+    /// These columns as rows × columns, with NaN for a missing value. Text or an infinity is an error.
+    pub fn numbers(&self, columns: &[usize]) -> Result<Vec<f64>> {
+        self.check_numbers(columns)?;
+        let mut values = Vec::new();
+        values.try_reserve_exact(self.len() * columns.len())?;
+        self.rows().for_each(|row| values.extend(columns.iter().map(|&column| row[column])));
+        Ok(values)
+    }
+
+    /// As [`Self::numbers`], in the table's own memory. Only its text and row numbers may be read afterwards.
+    pub(super) fn take_numbers(&mut self, columns: &[usize]) -> Result<Vec<f64>> {
+        self.check_numbers(columns)?;
+        assert!(columns.len() <= self.width());
+        let mut values = std::mem::take(&mut self.numbers);
+        let mut picked = Vec::with_capacity(columns.len());
+        for row in 0..self.len() {
+            picked.clear();
+            picked.extend(columns.iter().map(|column| values[row * self.width() + column]));
+            values[row * columns.len()..][..columns.len()].copy_from_slice(&picked);
+        }
+        values.truncate(self.len() * columns.len());
+        Ok(values)
+    }
+
+    fn check_numbers(&self, columns: &[usize]) -> Result<()> {
+        columns.iter().try_for_each(|&column| self.check_present(column))?;
+        let words = columns.iter().filter_map(|&column| Some((self.columns[column].first_word.as_deref()?, column)));
+        if let Some(((row, word), column)) = words.min_by_key(|(word, _)| word.0) {
+            let remedy = match Notation::is_number(word) {
+                true => "write every number with one decimal mark, or name the mark with --decimal",
+                false => "write a bare number, or leave the cell empty or NA if the value is missing",
+            };
+            return Err(self.fault(*row, column, format!("{word:?} is not a number; {remedy}")));
+        }
+        for (row, values) in self.rows().enumerate() {
+            if let Some(&column) = columns.iter().find(|&&column| values[column].is_infinite()) {
+                return Err(self.fault(row, column, "the value is infinite; correct it, or leave the cell empty"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a column that only some of the stacked tables have.
+    pub(super) fn check_present(&self, column: usize) -> Result<()> {
+        let Some(source) = self.columns[column].absent_from else { return Ok(()) };
+        let (source, name) = (&self.sources[source].1, &self.names[column]);
+        let message = format!("{source} lacks the column {name:?} that another table has; add it, or --drop it");
+        Err(Error::new(ErrorKind::ColumnMismatch, message).at_feature(name))
+    }
+
+    /// Which of the stacked tables a row came from.
+    pub(super) fn source_of(&self, row: usize) -> usize {
+        self.sources.partition_point(|source| source.0 <= row) - 1
+    }
+
+    /// A row's number, as its user sees it.
+    pub fn row_number(&self, row: usize) -> usize {
+        self.row_numbers[row] as usize
+    }
+
+    /// Where a row is, such as `nodules.csv, row 12`.
+    pub fn place(&self, row: usize) -> String {
+        format!("{}, row {}", self.sources[self.source_of(row)].1, self.row_numbers[row])
+    }
+
+    /// An error about one cell.
+    pub fn fault(&self, row: usize, column: usize, message: impl Display) -> Error {
+        let name = &self.names[column];
+        let called = if name.is_empty() { (column + 1).to_string() } else { format!("{name:?}") };
+        let message = format!("{}, column {called}: {message}", self.place(row));
+        Error::new(ErrorKind::InvalidData, message).at_roi(row).at_feature(name)
+    }
+
+    /// The same error, saying that it is about this row.
+    pub fn locate(&self, error: &Error, row: usize) -> Error {
+        let located = Error::new(error.kind(), format!("{}: {error}", self.place(row))).at_roi(row);
+        match error.feature() {
+            Some(feature) => located.at_feature(feature),
+            None => located,
+        }
+    }
+}

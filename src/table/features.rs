@@ -1,0 +1,209 @@
+//! Which columns are features, and why the others are not.
+
+use super::names::{key, listed, select};
+use super::roles::{AXES, Roles, is_reserved};
+use super::{Table, extractor};
+use crate::limits::MAX_WIDE_FEATURES;
+use crate::{Result, require};
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+/// Why a column is no feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// It has this role, such as `patient`.
+    Role(&'static str),
+    Reserved,
+    Dropped,
+    NotSelected,
+    Unnamed,
+    ExtractorRecord,
+    Empty,
+    Text,
+    RowCounter,
+    Identifier,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Role(role) => role,
+            Self::Reserved => "named like a role",
+            Self::Dropped => "dropped",
+            Self::NotSelected => "not selected",
+            Self::Unnamed => "no name",
+            Self::ExtractorRecord => "the extractor's records",
+            Self::Empty => "empty",
+            Self::Text => "mostly text",
+            Self::RowCounter => "counts the rows",
+            Self::Identifier => "whole numbers named like an identifier",
+        })
+    }
+}
+
+/// What a column's numbers look like.
+#[derive(Clone, Copy, Default)]
+struct Profile {
+    count: usize,
+    has_fractions: bool,
+    /// How many cells are one more than the cell above.
+    steps: usize,
+}
+
+pub(super) struct Survey<'a> {
+    table: &'a Table,
+    profiles: Vec<Profile>,
+    is_dropped: Vec<bool>,
+    /// The names that the user selected in full, which overrides our doubts.
+    insisted: HashSet<String>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(table: &'a Table, roles: &Roles) -> Result<Self> {
+        let mut profiles = vec![Profile::default(); table.width()];
+        let blank = vec![f64::NAN; table.width()];
+        for (row, above) in table.rows().zip([blank.as_slice()].into_iter().chain(table.rows())) {
+            for ((profile, &value), above) in profiles.iter_mut().zip(row).zip(above) {
+                profile.count += usize::from(!value.is_nan());
+                profile.has_fractions |= !value.is_nan() && value != value as i64 as f64;
+                profile.steps += usize::from(value == above + 1.0);
+            }
+        }
+        let mut is_dropped = vec![false; table.width()];
+        select(table.names(), &roles.drop, "--drop")?.into_iter().for_each(|column| is_dropped[column] = true);
+        Ok(Self { table, profiles, is_dropped, insisted: roles.features.iter().map(|name| key(name)).collect() })
+    }
+
+    /// Whether a column named `x`, `y` or `z` is a coordinate. R calls its row counter `X`.
+    pub fn may_be_coordinate(&self, column: usize) -> bool {
+        let name = &self.table.names()[column];
+        !(self.is_dropped[column]
+            || self.insisted.contains(&key(name))
+            || (name == "X" && column <= 1 && self.counts_rows(column)))
+    }
+
+    fn counts_rows(&self, column: usize) -> bool {
+        let (profile, rows) = (self.profiles[column], self.table.len());
+        // A filtered or stacked table has gaps in its counter.
+        !profile.has_fractions && profile.steps >= 7 && 5 * profile.steps >= 4 * (rows - 1) && {
+            let distinct: HashSet<i64> = (0..rows).map(|row| self.table.value(row, column) as i64).collect();
+            4 * distinct.len() > rows
+        }
+    }
+
+    fn doubt(&self, column: usize) -> Option<Reason> {
+        let (name, profile) = (&self.table.names()[column], self.profiles[column]);
+        let (key, cells) = (key(name), self.table.column(column));
+        if is_unnamed(&key) {
+            Some(Reason::Unnamed)
+        } else if extractor::is_record(&key) || extractor::is_mask_value(self.table, column) {
+            Some(Reason::ExtractorRecord)
+        } else if is_reserved(&key) {
+            Some(Reason::Reserved)
+        } else if self.insisted.contains(&key) {
+            None
+        } else if profile.count + cells.words == 0 {
+            Some(Reason::Empty)
+        } else if !profile.has_fractions && is_identifier(name) && profile.count > 0 {
+            Some(Reason::Identifier)
+        } else if profile.count + cells.near_numbers <= cells.words - cells.near_numbers {
+            Some(Reason::Text)
+        } else if self.counts_rows(column) {
+            Some(Reason::RowCounter)
+        } else {
+            AXES.contains(&key.as_str()).then_some(Reason::Reserved)
+        }
+    }
+
+    /// The features in order, and for each column why it is none. `taken` lists the columns that have a role.
+    pub fn choose(&self, roles: &Roles, taken: &[(usize, &'static str)]) -> Result<(Vec<usize>, Vec<Option<Reason>>)> {
+        let (table, names) = (self.table, self.table.names());
+        let reason = |column: usize| if self.is_dropped[column] { Some(Reason::Dropped) } else { self.doubt(column) };
+        let mut reasons: Vec<Option<Reason>> = (0..table.width()).map(reason).collect();
+        taken.iter().for_each(|&(column, role)| reasons[column] = Some(Reason::Role(role)));
+        let mut features = match roles.features.is_empty() {
+            true => (0..table.width()).collect(),
+            false => select(names, &roles.features, "--features")?,
+        };
+        let mut is_selected = vec![false; table.width()];
+        for &column in &features {
+            is_selected[column] = true;
+            if let Some(reason) = reasons[column].filter(|reason| *reason != Reason::Dropped) {
+                let name = &names[column];
+                let is_insisted = self.insisted.contains(&key(name));
+                require!(
+                    !is_insisted,
+                    ColumnMismatch,
+                    "{name:?} cannot be a feature ({reason}); take it off --features"
+                );
+            }
+        }
+        features.retain(|&column| reasons[column].is_none());
+        for (reason, _) in reasons.iter_mut().zip(is_selected).filter(|(_, is_selected)| !is_selected) {
+            reason.get_or_insert(Reason::NotSelected);
+        }
+        let (count, source) = (features.len(), table.source());
+        require!(
+            count > 0,
+            InvalidData,
+            "{source} has no feature; add a column of numbers, or name one with --features"
+        );
+        require!(
+            count <= MAX_WIDE_FEATURES,
+            LimitExceeded,
+            "{source} has {count} features, and the limit is {MAX_WIDE_FEATURES}; choose some with --features"
+        );
+        let mut seen = HashSet::with_capacity(count);
+        match features.iter().find(|&&column| !seen.insert(key(&names[column]))) {
+            Some(&column) => Err(table.repeated(&names[column])),
+            None => Ok((features, reasons)),
+        }
+    }
+}
+
+/// The column of each of a model's features.
+pub(super) fn bind(table: &Table, features: &[String]) -> Result<Vec<usize>> {
+    let mut columns: HashMap<String, Option<usize>> = HashMap::with_capacity(table.width());
+    for (column, name) in table.names().iter().enumerate() {
+        columns.entry(key(name)).and_modify(|only| *only = None).or_insert(Some(column));
+    }
+    let absent: Vec<&String> = features.iter().filter(|name| !columns.contains_key(&key(name))).collect();
+    require!(
+        absent.is_empty(),
+        ColumnMismatch,
+        "{} lacks features that the model needs: {}; add or rename those columns",
+        table.source(),
+        listed(&absent, 12)
+    );
+    features.iter().map(|name| columns[&key(name)].ok_or_else(|| table.repeated(name))).collect()
+}
+
+/// No name, or the one that pandas or R makes up for a column that had none.
+fn is_unnamed(key: &str) -> bool {
+    key.is_empty() || key.starts_with("unnamed: ") || key.strip_prefix("...").is_some_and(|n| n.parse::<u32>().is_ok())
+}
+
+/// Whether whole numbers under this name tell records apart, which can give the label away.
+fn is_identifier(name: &str) -> bool {
+    const WHOLE: [&str; 19] = [
+        "index", "row", "no", "nr", "number", "#", "n°", "level_0", "case", "study", "series", "lesion", "mask",
+        "site", "center", "centre", "group", "fold", "split",
+    ];
+    const OWNERS: [&str; 12] =
+        ["patient", "subject", "case", "exam", "study", "series", "lesion", "roi", "row", "record", "site", "mask"];
+    let key = key(name);
+    let words: Vec<&str> = key.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let joined = words.concat();
+    let is_numbered = |owner: &&str| {
+        joined
+            .strip_prefix(owner)
+            .is_some_and(|rest| ["id", "no", "nr", "num", "number", "index", "code", "label"].contains(&rest))
+    };
+    WHOLE.contains(&key.as_str())
+        || OWNERS.iter().any(is_numbered)
+        || words.iter().any(|word| ["id", "uid", "pid", "mrn", "accession", "date"].contains(word))
+        || ["ID", "Id", "Date"]
+            .iter()
+            .any(|end| name.strip_suffix(end).is_some_and(|rest| rest.ends_with(char::is_lowercase)))
+        || joined.starts_with("accession")
+}

@@ -1,0 +1,54 @@
+//! Column names: matching them, and listing them in a message.
+
+use crate::{Result, require};
+use std::collections::HashMap;
+use std::fmt::Display;
+
+/// What two names must share to be the same.
+pub(super) fn key(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+/// The first few items, and how many more there are.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// The positions of the names that `patterns` match, in any letter case. `*` stands for any text.
+/// A pattern that matches nothing is an error, which calls the list `what`.
+pub fn select(names: &[String], patterns: &[String], what: &str) -> Result<Vec<usize>> {
+    if patterns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let keys: Vec<String> = names.iter().map(|name| key(name)).collect();
+    let mut positions: HashMap<&str, Vec<usize>> = HashMap::new();
+    keys.iter().enumerate().for_each(|(at, key)| positions.entry(key).or_default().push(at));
+    let (mut selected, mut taken) = (Vec::new(), vec![false; names.len()]);
+    for pattern in patterns {
+        let wanted = key(pattern);
+        let found = match positions.get(wanted.as_str()) {
+            Some(exact) => exact.clone(),
+            None => (0..keys.len()).filter(|&at| matches(&wanted, &keys[at])).collect(),
+        };
+        require!(
+            !found.is_empty(),
+            ColumnMismatch,
+            "{what} names {pattern:?}, which matches no column; choose from {}",
+            listed(names.iter().filter(|name| !name.is_empty()), 20)
+        );
+        selected.extend(found.into_iter().filter(|&at| !std::mem::replace(&mut taken[at], true)));
+    }
+    Ok(selected)
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let (first, Some(last)) = (pieces.next().unwrap_or(""), pieces.next_back()) else { return pattern == name };
+    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}

@@ -1,0 +1,216 @@
+//! Which column says what.
+
+use super::names::{key, listed};
+use super::{Table, extractor};
+use crate::{Error, ErrorKind, Result, require};
+
+/// The user's choices. A role with no column named goes to the column that has the role's name.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    pub patients: Patients,
+    pub exam: Option<String>,
+    pub roi: Option<String>,
+    pub coordinates: Coordinates,
+    pub label: Option<String>,
+    /// The label that means disease. Needed unless the labels are 0/1, true/false or yes/no.
+    pub positive: Option<String>,
+    pub known: Option<String>,
+    /// What a fold must not split, such as the site. No column has this role unless named.
+    pub group: Option<String>,
+    /// The only features to use. `*` stands for any text.
+    pub features: Vec<String>,
+    /// Columns to leave out. `*` stands for any text.
+    pub drop: Vec<String>,
+    /// Extractor settings that may differ.
+    pub ignored_settings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Patients {
+    /// The column `patient`, or else `subject`, or else LIFEx's `INFO_PatientID`.
+    #[default]
+    Usual,
+    Column(String),
+    /// Each row is another patient.
+    OnePerRow,
+    /// All rows are of one patient.
+    One,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Coordinates {
+    /// The columns `x`, `y` and `z`, or else pyradiomics' centre of mass, if there are any.
+    #[default]
+    Usual,
+    /// Three columns, or two for ROIs in one plane.
+    Columns(Vec<String>),
+    None,
+}
+
+const PATIENT_NAMES: [&str; 3] = ["patient", "subject", extractor::LIFEX_PATIENT];
+const ROI_NAMES: [&str; 2] = ["roi", extractor::LIFEX_ROI];
+pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
+
+/// Whether this key is the usual name of a role other than a coordinate.
+pub(super) fn is_reserved(key: &str) -> bool {
+    PATIENT_NAMES.contains(&key) || ROI_NAMES.contains(&key) || matches!(key, "exam" | "label" | "known")
+}
+
+/// The columns that identify an ROI.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Keys {
+    pub patient: Option<usize>,
+    pub exam: Option<usize>,
+    pub roi: Option<usize>,
+}
+
+/// Where the coordinates are.
+pub(super) enum Position {
+    Axes(Vec<usize>),
+    /// One column of `(x, y, z)`.
+    Tuple(usize),
+}
+
+impl Roles {
+    /// Whether a column of this name must be kept as typed.
+    pub fn keeps_text(&self, name: &str) -> bool {
+        let name = key(name);
+        let patient = if let Patients::Column(column) = &self.patients { Some(column) } else { None };
+        let named = [&self.exam, &self.roi, &self.label, &self.known, &self.group].map(Option::as_ref);
+        is_reserved(&name)
+            || extractor::is_read(&name)
+            || named.into_iter().chain([patient]).flatten().any(|own| key(own) == name)
+    }
+
+    pub(super) fn keys(&self, table: &Table) -> Result<Keys> {
+        let patient = match &self.patients {
+            Patients::Usual => Some(self.usual(table, &PATIENT_NAMES)?.ok_or_else(|| no_patient(table))?),
+            Patients::Column(name) => Some(named(table, name, "--patient")?),
+            Patients::OnePerRow | Patients::One => None,
+        };
+        let exam = self.column(table, &self.exam, "--exam", &["exam"])?;
+        Ok(Keys { patient, exam, roi: self.column(table, &self.roi, "--roi", &ROI_NAMES)? })
+    }
+
+    /// The keys of a table of labels, which may use the usual names where the measurements use others.
+    pub(super) fn keys_of_labels(&self, labels: &Table) -> Result<Keys> {
+        let find = |own: Option<&String>, usual| match own.map(|name| labels.find(name)).transpose()?.flatten() {
+            Some(column) => Ok(Some(column)),
+            None => self.usual(labels, usual),
+        };
+        let own = if let Patients::Column(name) = &self.patients { Some(name) } else { None };
+        let patient = Some(find(own, &PATIENT_NAMES)?.ok_or_else(|| no_patient(labels))?);
+        Ok(Keys { patient, exam: find(self.exam.as_ref(), &["exam"])?, roi: find(self.roi.as_ref(), &ROI_NAMES)? })
+    }
+
+    /// The column that `option` names, or else one with a usual name.
+    pub(super) fn column(
+        &self,
+        table: &Table,
+        own: &Option<String>,
+        option: &str,
+        usual: &[&str],
+    ) -> Result<Option<usize>> {
+        own.as_ref().map_or_else(|| self.usual(table, usual), |name| named(table, name, option).map(Some))
+    }
+
+    fn usual(&self, table: &Table, names: &[&str]) -> Result<Option<usize>> {
+        for name in names.iter().filter(|name| !self.drop.iter().any(|dropped| key(dropped) == **name)) {
+            if let Some(column) = table.find(name)? {
+                table.check_present(column)?;
+                return Ok(Some(column));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn label_column(&self, table: &Table) -> Result<usize> {
+        let (found, source) = (self.column(table, &self.label, "--label", &["label"])?, table.source());
+        let remedy = "name the column of classes with --label, or give a table of them with --labels";
+        let Some(column) = found else {
+            return Err(Error::new(ErrorKind::ColumnMismatch, format!("{source} has no column \"label\"; {remedy}")));
+        };
+        require!(
+            self.label.is_some() || !extractor::is_mask_value(table, column),
+            ColumnMismatch,
+            "in {source}, pyradiomics' \"Label\" is a mask value and not a class; {remedy}"
+        );
+        Ok(column)
+    }
+
+    /// `is_free` says whether a column with a usual name is not taken for something else.
+    pub(super) fn position(&self, table: &Table, is_free: impl Fn(usize) -> bool) -> Result<Option<Position>> {
+        match &self.coordinates {
+            Coordinates::None => Ok(None),
+            Coordinates::Columns(names) => {
+                require!(matches!(names.len(), 2 | 3), InvalidArgument, "--xyz takes three columns, or two in a plane");
+                let axes = names.iter().map(|name| named(table, name, "--xyz")).collect::<Result<_>>()?;
+                Ok(Some(Position::Axes(axes)))
+            }
+            Coordinates::Usual => {
+                let found = AXES.iter().map(|axis| self.usual(table, &[axis])).collect::<Result<Vec<_>>>()?;
+                let axes: Vec<usize> = found.into_iter().flatten().filter(|&column| is_free(column)).collect();
+                require!(
+                    axes.is_empty() || axes.len() == 3,
+                    ColumnMismatch,
+                    "of the coordinates x, y and z, {} has only {}; add the rest, name the coordinates with --xyz, \
+                     or pass --no-coordinates",
+                    table.source(),
+                    listed(axes.iter().map(|&axis| &table.names()[axis]), 3)
+                );
+                if axes.is_empty() {
+                    return Ok(self.usual(table, &[extractor::CENTRE_OF_MASS])?.map(Position::Tuple));
+                }
+                Ok(Some(Position::Axes(axes)))
+            }
+        }
+    }
+}
+
+impl Position {
+    pub fn columns(&self) -> &[usize] {
+        match self {
+            Self::Axes(columns) => columns,
+            Self::Tuple(column) => std::slice::from_ref(column),
+        }
+    }
+
+    /// Rows × 3, with NaN where a cell is empty.
+    pub fn read(&self, table: &Table) -> Result<Vec<f64>> {
+        match self {
+            Self::Axes(axes) if axes.len() == 3 => table.numbers(axes),
+            Self::Axes(axes) => Ok(table.numbers(axes)?.chunks_exact(2).flat_map(|xy| [xy[0], xy[1], 0.0]).collect()),
+            Self::Tuple(column) => extractor::centres_of_mass(table, *column),
+        }
+    }
+
+    /// Refuses the first needed row that lacks a coordinate.
+    pub fn check(&self, table: &Table, xyz: &[f64], is_needed: impl Fn(usize) -> bool, remedy: &str) -> Result<()> {
+        let Some(at) = (0..xyz.len()).find(|&at| xyz[at].is_nan() && is_needed(at / 3)) else { return Ok(()) };
+        let column = self.columns()[at % 3 % self.columns().len()];
+        Err(table.fault(at / 3, column, format!("the coordinate is missing; {remedy}")))
+    }
+}
+
+fn named(table: &Table, name: &str, option: &str) -> Result<usize> {
+    let column = table.find(name)?.ok_or_else(|| {
+        let message = format!("{option} names {name:?}, but {} has only {}", table.source(), columns_of(table));
+        Error::new(ErrorKind::ColumnMismatch, message)
+    })?;
+    table.check_present(column)?;
+    Ok(column)
+}
+
+fn no_patient(table: &Table) -> Error {
+    let message = format!(
+        "{} has no column \"patient\"; name the column that identifies the patient with --patient, or pass \
+         --row-per-patient if no two rows share one. Its columns are {}",
+        table.source(),
+        columns_of(table)
+    );
+    Error::new(ErrorKind::ColumnMismatch, message)
+}
+
+fn columns_of(table: &Table) -> String {
+    listed(table.names().iter().filter(|name| !name.is_empty()).map(|name| format!("{name:.60}")), 12)
+}
