@@ -91,3 +91,10 @@ macro_rules! require {
         }
     };
 }
+
+/// Names in quotes for a message, cut short if there are many.
+pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const MOST: usize = 20;
+    let more = if names.len() > MOST { format!(" and {} more", names.len() - MOST) } else { String::new() };
+    names.take(MOST).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ") + &more
+}

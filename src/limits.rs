@@ -14,3 +14,5 @@ pub const MAX_WIDE_FEATURES: usize = 100_000;
 pub const MAX_TRAINING_ROWS: usize = 1_000_000;
 /// Bytes of a model file.
 pub const MAX_MODEL_BYTES: usize = 256 << 20;
+/// The magnitude of a feature or coordinate. A larger one is refused like an infinite one, before its square overflows.
+pub const LARGEST: f64 = 1e100;

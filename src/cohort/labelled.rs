@@ -1,7 +1,7 @@
 //! A labelled cohort, with its rows grouped by exam.
 
 use super::Patient;
-use crate::limits::{MAX_ROIS, MAX_TRAINING_ROWS, MAX_WIDE_FEATURES};
+use crate::limits::{LARGEST, MAX_ROIS, MAX_TRAINING_ROWS, MAX_WIDE_FEATURES};
 use crate::{Error, ErrorKind, Result, require};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -186,6 +186,12 @@ impl Cohort {
         &self.values
     }
 
+    #[cfg(feature = "train")]
+    pub(crate) fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    #[inline]
     pub fn row(&self, row: usize) -> &[f64] {
         &self.values[row * self.width()..][..self.width()]
     }
@@ -266,13 +272,15 @@ impl Rows {
         for name in &schema.features {
             require!(seen.insert(name.to_lowercase()), ColumnMismatch, "two features are named {name:?}; rename one");
         }
-        if let Some(at) = self.values.iter().position(|value| value.is_infinite()) {
+        if let Some(at) = self.values.iter().position(|value| value.abs() > LARGEST) {
             let name = &schema.features[at % width];
-            let message = format!("feature {name:?} is infinite; correct it, or leave it empty");
+            let message = format!("feature {name:?} is infinite or beyond 1e100; correct it, or leave it empty");
             return Err(Error::new(ErrorKind::InvalidData, message).at_roi(at / width).at_feature(name));
         }
         let mut coordinates = self.xyz_mm.iter().flatten().enumerate();
-        if let Some((at, _)) = coordinates.find(|(at, value)| !value.is_finite() && self.labels[at / 3].is_some()) {
+        if let Some((at, _)) =
+            coordinates.find(|(at, value)| (value.is_nan() || value.abs() > LARGEST) && self.labels[at / 3].is_some())
+        {
             let message = "a coordinate is missing or infinite; give x, y and z for every ROI, or for none";
             return Err(Error::new(ErrorKind::InvalidData, message).at_roi(at / 3));
         }

@@ -1,6 +1,7 @@
 //! Patients and labelled cohorts, validated and in memory. It knows nothing of files.
 
 mod labelled;
+mod sampling;
 
 pub use labelled::{Cohort, Counts, Exam, Rows, Schema};
 

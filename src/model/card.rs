@@ -1,6 +1,6 @@
 //! What a model says about itself. It holds no patient's identifier or row.
 
-use crate::cohort::Counts;
+use crate::cohort::{Counts, Schema};
 use crate::method::Method;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +32,15 @@ pub struct Card {
 }
 
 impl Card {
+    /// What a table must match to be scored.
+    pub fn schema(&self) -> Schema {
+        Schema {
+            features: self.features.iter().map(|feature| feature.name.clone()).collect(),
+            classes: self.classes.clone(),
+            extractor_settings: self.extractor_settings.clone(),
+        }
+    }
+
     /// The share of training ROIs that were positive.
     pub fn prevalence(&self) -> f64 {
         self.counts.positives as f64 / self.counts.rois as f64

@@ -13,6 +13,60 @@ pub const fn padded(len: usize) -> usize {
     len.next_multiple_of(LANES)
 }
 
+/// A list of numbers followed by zeros up to a whole number of vectors. It dereferences to the list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Padded {
+    values: Vec<f64>,
+    len: usize,
+}
+
+impl Padded {
+    /// The list with its zeros.
+    #[inline(always)]
+    pub fn whole(&self) -> &[f64] {
+        &self.values
+    }
+
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, simd: S, at: usize) -> f64x8<S> {
+        load(simd, &self.values, at)
+    }
+}
+
+impl FromIterator<f64> for Padded {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        let len = values.len();
+        values.resize(padded(len), 0.0);
+        Self { values, len }
+    }
+}
+
+impl std::ops::Deref for Padded {
+    type Target = [f64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f64] {
+        &self.values[..self.len]
+    }
+}
+
+/// Where each vector of `len` numbers starts.
+#[inline(always)]
+pub fn starts(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(LANES)).map(|vector| vector * LANES)
+}
+
+/// The inner product with a row that is padded too.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, weights: &Padded, row: &[f64]) -> f64 {
+    let mut sum = f64x8::splat(simd, 0.0);
+    for at in starts(row.len()) {
+        sum = weights.at(simd, at).mul_add(load(simd, row, at), sum);
+    }
+    sum.reduce_sum()
+}
+
 /// The vector that starts at `values[at]`.
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, values: &[f64], at: usize) -> f64x8<S> {

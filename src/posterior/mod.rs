@@ -1,7 +1,13 @@
 //! The engines. Each takes the weights of a patient's labellings and gives their posterior.
 
+mod coupled;
 pub mod separable;
+mod terms;
 
+pub use terms::{Engines, Tempering, Terms};
+
+use crate::numeric::{refill, set_len};
+use crate::{Result, require};
 use fearless_simd::Level;
 
 /// Which engine scores a `separable` model. The other methods are always exact.
@@ -28,6 +34,19 @@ pub struct Request<'a> {
     pub watcher: Watcher<'a>,
 }
 
+impl<'a> Request<'a> {
+    /// For the risks alone, by the usual engine and the best vector instructions.
+    pub fn new(watcher: Watcher<'a>) -> Self {
+        Self { engine: Engine::Auto, seed: 0, whole: false, level: Level::new(), watcher }
+    }
+
+    /// Tells the watcher the share of the work done, and fails if it cancels.
+    pub fn watch(&mut self, share: f64) -> Result<()> {
+        require!((self.watcher)(share), Cancelled, "scoring was cancelled by the progress callback");
+        Ok(())
+    }
+}
+
 /// A posterior over the labellings of n ROIs. Its buffers are reused from patient to patient.
 #[derive(Clone, Debug, Default)]
 pub struct Posterior {
@@ -42,4 +61,50 @@ pub struct Posterior {
     /// The log of the summed weight of the labellings that agree with the known labels.
     pub log_total: f64,
     pub approximate: bool,
+}
+
+impl Posterior {
+    /// Makes it the posterior of no ROIs.
+    pub fn clear(&mut self) -> Result<()> {
+        self.risks.clear();
+        self.errors.clear();
+        self.mode.clear();
+        (self.log_total, self.approximate) = (0.0, false);
+        refill(&mut self.counts, 1, 1.0)
+    }
+
+    /// Turns a posterior of the ROIs `members` into one of `count` ROIs. The others are independent, with the
+    /// risk that `other` gives; one whose risk is NaN adds nothing to the count of positives.
+    pub fn widen(
+        &mut self,
+        count: usize,
+        members: &[usize],
+        whole: bool,
+        mut other: impl FnMut(usize) -> f64,
+    ) -> Result<()> {
+        if members.len() == count {
+            return Ok(());
+        }
+        set_len(&mut self.risks, count)?;
+        set_len(&mut self.errors, count)?;
+        if whole {
+            set_len(&mut self.counts, count + 1)?;
+            set_len(&mut self.mode, count)?;
+        }
+        let mut left = members.len();
+        for roi in (0..count).rev() {
+            let is_member = left > 0 && members[left - 1] == roi;
+            left -= usize::from(is_member);
+            let (risk, error) = if is_member { (self.risks[left], self.errors[left]) } else { (other(roi), 0.0) };
+            (self.risks[roi], self.errors[roi]) = (risk, error);
+            if whole {
+                self.mode[roi] = if is_member { self.mode[left] } else { risk > 0.5 };
+                if !is_member && risk > 0.0 {
+                    (1..=count).rev().for_each(|k| self.counts[k] += risk * (self.counts[k - 1] - self.counts[k]));
+                    self.counts[0] *= 1.0 - risk;
+                }
+            }
+        }
+        Ok(())
+    }
 }

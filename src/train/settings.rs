@@ -1,6 +1,10 @@
 //! What the trainer may choose.
 
+use crate::cohort::Cohort;
+use crate::limits::MAX_FEATURES;
 use crate::method::{Inference, Kernel, Method};
+use crate::score::check_share;
+use crate::{Error, ErrorKind, Result, require};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -63,5 +67,101 @@ impl Default for Settings {
             intended_use: String::new(),
             units: Vec::new(),
         }
+    }
+}
+
+impl Settings {
+    /// Refuses settings that contradict each other or the cohort.
+    pub(super) fn check(&self, cohort: &Cohort) -> Result<()> {
+        let Self { method, plain, .. } = *self;
+        require!(
+            !(plain && method == Method::Auto),
+            InvalidArgument,
+            "--plain is one published estimator, so it needs a --method other than auto"
+        );
+        require!(
+            matches!(method, Method::Auto | Method::Separable) || (self.correlation.is_none() && self.rho.is_none()),
+            InvalidArgument,
+            "--correlation and --rho belong to the separable method; {method} has neither"
+        );
+        require!(
+            self.rho.is_none() || self.correlation.is_some() || method == Method::Separable,
+            InvalidArgument,
+            "--rho means nothing without its kernel; give --correlation too"
+        );
+        let kernel = self.correlation.unwrap_or(Kernel::Compound);
+        self.rho.map_or(Ok(()), |rho| crate::method::separable::check_rho(kernel, rho))?;
+        require!(
+            !kernel.is_spatial() || cohort.xyz_mm().is_some(),
+            InvalidData,
+            "the {kernel} kernel needs coordinates; add x, y and z in mm, or use the compound kernel"
+        );
+        let (a, b) = self.rho_prior;
+        require!(
+            a > 0.0 && b > 0.0 && (a + b).is_finite(),
+            InvalidArgument,
+            "the prior of ρ is Beta({a}, {b}); both numbers must be above 0"
+        );
+        match self.operating_point {
+            OperatingPoint::Alpha(alpha) => drop(check_share("α", alpha)?),
+            OperatingPoint::Sensitivity(share) => {
+                require!(
+                    share > 0.0 && share <= 1.0,
+                    InvalidArgument,
+                    "the sensitivity is {share}; it must be above 0, and at most 1"
+                );
+            }
+        }
+        require!(
+            self.most_features(cohort) <= MAX_FEATURES
+                || matches!(method, Method::Auto | Method::LdaBayes | Method::NaiveBayes)
+                || (method == Method::Lda && !plain),
+            LimitExceeded,
+            "there are {} features, and the limit for this method is {MAX_FEATURES}; use auto, lda or lda-bayes",
+            cohort.width()
+        );
+        self.check_names(cohort)?;
+        if let Some(at) = cohort.values().iter().position(|value| plain && value.is_nan()) {
+            let name = &cohort.schema().features[at % cohort.width()];
+            let message = format!(
+                "feature {name:?} has a missing value, which --plain cannot fit; fill it in, or train without --plain"
+            );
+            let row = cohort.source_rows()[at / cohort.width()];
+            return Err(Error::new(ErrorKind::InvalidData, message).at_roi(row).at_feature(name));
+        }
+        Ok(())
+    }
+
+    fn check_names(&self, cohort: &Cohort) -> Result<()> {
+        let mut named: Vec<&String> = self.units.iter().map(|(feature, _)| feature).collect();
+        match &self.selection {
+            Selection::All => {}
+            Selection::Forward { most } => {
+                require!(*most > 0, InvalidArgument, "the forward search must be allowed at least one feature");
+            }
+            Selection::Subsets(subsets) => {
+                let filled = !subsets.is_empty() && subsets.iter().all(|(_, features)| !features.is_empty());
+                require!(filled, InvalidArgument, "a feature subset is empty; name at least one feature in each");
+                named.extend(subsets.iter().flat_map(|(_, features)| features));
+            }
+        }
+        let features = super::select::places(cohort);
+        for name in named {
+            require!(
+                features.contains_key(&name.to_lowercase()),
+                ColumnMismatch,
+                "{name:?} is not one of the table's features; check its spelling"
+            );
+        }
+        Ok(())
+    }
+
+    /// The most features that a method will be given.
+    pub(super) fn most_features(&self, cohort: &Cohort) -> usize {
+        cohort.width().min(match &self.selection {
+            Selection::All => usize::MAX,
+            Selection::Subsets(subsets) => subsets.iter().map(|(_, features)| features.len()).max().unwrap_or(0),
+            Selection::Forward { most } => *most,
+        })
     }
 }

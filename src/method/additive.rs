@@ -1,0 +1,141 @@
+//! `additive`: a linear and a smooth term for each feature, a term in the patient's mean row, and agreement
+//! between labels. It is fitted for prediction.
+
+use super::Sample;
+use super::linear::Linear;
+use crate::Result;
+use crate::cohort::Cohort;
+use crate::numeric::lanes::{LANES, Padded, ln, load, padded, starts};
+use crate::numeric::linalg::add_scaled;
+use crate::numeric::logistic::{Regression, Ridge};
+use crate::numeric::special::logit;
+use crate::posterior::Terms;
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
+
+/// The centres of the bumps, in standard deviations.
+const CENTRES: [f64; 5] = [-2.0, -1.0, 0.0, 1.0, 2.0];
+/// One over the squared distance at which a bump reaches 0.
+const TIGHTNESS: f64 = 0.25;
+
+#[derive(Clone, Debug)]
+pub struct Additive {
+    pub linear: Linear,
+    /// For each centre, a height for each feature.
+    pub bumps: Vec<Padded>,
+    /// The weights of the patient's mean row.
+    pub context: Padded,
+    /// θ in g(k) = θ ln(k! (n − k)!). It is never negative: labels may agree, but never compete.
+    pub agreement: f64,
+    /// The most ROIs of a training exam. A larger patient is coupled no more strongly than one of this size.
+    pub most_rois: usize,
+}
+
+/// (1 − (x − centre)²/4)³ where that is positive. It is shaped like a Gaussian, and needs no exponential.
+#[inline(always)]
+fn bump<S: Simd>(x: f64x8<S>, centre: f64) -> f64x8<S> {
+    let offset = x - centre;
+    let height = (offset * -TIGHTNESS).mul_add(offset, 1.0).max(0.0);
+    height * height * height
+}
+
+/// The weight of the sum of `count` rows: their mean counts for nothing when there is one, and fully when many.
+#[inline(always)]
+fn context_weight(count: usize, most_rois: usize) -> f64 {
+    let seen = count.min(most_rois) as f64;
+    (seen - 1.0) / (seen * count as f64)
+}
+
+impl Additive {
+    #[inline(always)]
+    pub fn terms<S: Simd>(&self, simd: S, sample: &Sample, terms: &mut Terms) {
+        let zero = f64x8::splat(simd, 0.0);
+        let mut context = zero;
+        for (score, row) in terms.scores.iter_mut().zip(sample.values.chunks_exact(padded(sample.width))) {
+            let mut sum = zero;
+            for at in starts(sample.width) {
+                let x = load(simd, row, at);
+                context = self.context.at(simd, at).mul_add(x, context);
+                sum = self.linear.weights.at(simd, at).mul_add(x, sum);
+                for (heights, centre) in self.bumps.iter().zip(CENTRES) {
+                    sum = heights.at(simd, at).mul_add(bump(x, centre), sum);
+                }
+            }
+            *score = sum.reduce_sum();
+        }
+        let common = self.linear.intercept + context.reduce_sum() * context_weight(sample.count, self.most_rois);
+        terms.scores.iter_mut().for_each(|score| *score += common);
+
+        let seen = sample.count.min(self.most_rois) as f64;
+        let stretch = (seen - 1.0) / (sample.count as f64 - 1.0).max(1.0);
+        let mut sum = 0.0;
+        terms.coupling[0] = 0.0;
+        for (at, coupling) in starts(sample.count).zip(terms.coupling[1..].chunks_mut(LANES)) {
+            let others = ((f64x8::from_fn(simd, |lane| lane as f64) + at as f64) * stretch).min(seen - 1.0);
+            let steps = ln((others + 1.0) / (-others + seen)) * self.agreement;
+            for (term, step) in coupling.iter_mut().zip(steps.to_array()) {
+                sum += step;
+                *term = sum;
+            }
+        }
+    }
+
+    pub fn is_sound(&self, width: usize) -> bool {
+        self.bumps.len() == CENTRES.len()
+            && self.bumps.iter().chain([&self.linear.weights, &self.context]).all(|part| part.len() == width)
+            && self.agreement >= 0.0
+            && self.most_rois > 0
+    }
+
+    /// Maximises the probability of each label given the patient's rows and other labels, which makes it a
+    /// logistic regression. It sees random parts of each exam too, so it cannot learn that every patient has disease.
+    pub fn fit(cohort: &Cohort, seed: u64) -> Result<Self> {
+        let (width, most_rois) = (cohort.width(), cohort.counts().most_rois);
+        let (exams, weights) = cohort.thinned(100_000).with_parts(seed);
+        let context_at = 1 + width * (1 + CENTRES.len());
+        let agreement_at = context_at + width;
+
+        let mut regression = Regression::new(agreement_at + 1);
+        for (exam, weight) in exams.exams().iter().zip(weights) {
+            let count = exam.rows.len();
+            let positives = exams.labels()[exam.rows.clone()].iter().filter(|label| **label).count();
+            let mut terms = vec![0.0; agreement_at + 1];
+            let share = context_weight(count, most_rois);
+            exam.rows.clone().for_each(|row| add_scaled(&mut terms[context_at..agreement_at], share, exams.row(row)));
+            for row in exam.rows.clone() {
+                let label = exams.labels()[row];
+                let others = (positives - usize::from(label)) as f64;
+                terms[0] = 1.0;
+                terms[agreement_at] = ((others + 1.0) / (count as f64 - others)).ln();
+                terms[1..=width].copy_from_slice(exams.row(row));
+                write_bumps(exams.row(row), &mut terms[1 + width..context_at]);
+                regression.push(&terms, label, weight);
+            }
+        }
+
+        let each = |start: usize, size: usize| (0..width).map(|f| start + f * size..start + (f + 1) * size).collect();
+        let ridges = [
+            Ridge { groups: each(1, 1), precision: 2.0 },
+            Ridge { groups: each(1 + width, CENTRES.len()), precision: 10.0 },
+            Ridge { groups: each(context_at, 1), precision: 4.0 },
+        ];
+        let fitted = regression.fit(&ridges, (agreement_at, 0.0..=1.0))?;
+        let every = |start: usize, step: usize| fitted[start..].iter().step_by(step).take(width).copied().collect();
+        Ok(Self {
+            linear: Linear { weights: every(1, 1), intercept: fitted[0] - logit(cohort.prevalence()) },
+            bumps: (0..CENTRES.len()).map(|bump| every(1 + width + bump, CENTRES.len())).collect(),
+            context: every(context_at, 1),
+            agreement: fitted[agreement_at],
+            most_rois,
+        })
+    }
+}
+
+/// Writes the bumps of each value, one value after another.
+fn write_bumps(row: &[f64], out: &mut [f64]) {
+    fearless_simd::dispatch!(Level::new(), simd => {
+        let centres = f64x8::from_fn(simd, |lane| CENTRES[lane % CENTRES.len()]);
+        for (&value, out) in row.iter().zip(out.chunks_exact_mut(CENTRES.len())) {
+            out.copy_from_slice(&bump(centres, value).to_array()[..CENTRES.len()]);
+        }
+    });
+}
