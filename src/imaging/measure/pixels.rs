@@ -60,7 +60,7 @@ impl<'a> Pixels<'a> {
         };
         require!(
             low >= 0 && high <= held.min(isize::MAX as i128),
-            InvalidArgument,
+            InvalidData,
             "the voxels span {unit} {low} to {high} of a buffer of {held}; check the size, pixel type and strides, \
              and that the pixel data is whole and not compressed"
         );
@@ -87,7 +87,7 @@ impl<'a> Pixels<'a> {
     pub fn with_bits_stored(mut self, bits: u32) -> Result<Self> {
         let all = if self.kind == PixelType::Bit { 1 } else { 8 * self.kind.width() as u32 };
         let least = if matches!(self.kind, PixelType::F32 | PixelType::F64) { all } else { 1 };
-        require!((least..=all).contains(&bits), InvalidArgument, "{bits} bits stored do not fit a pixel of {all} bits");
+        require!((least..=all).contains(&bits), InvalidData, "{bits} bits stored do not fit a pixel of {all} bits");
         self.spare_bits = all - bits;
         Ok(self)
     }
@@ -95,7 +95,7 @@ impl<'a> Pixels<'a> {
     /// Refuses a size beyond the limits. A reader can call it before it decodes anything.
     pub fn check_size(size: [usize; 3]) -> Result<()> {
         let [i, j, k] = size;
-        require!(!size.contains(&0), InvalidArgument, "an image of {i}×{j}×{k} voxels is empty; check its size");
+        require!(!size.contains(&0), InvalidData, "an image of {i}×{j}×{k} voxels is empty; check its size");
         require!(
             size.iter().all(|&side| side <= MAX_SIDE) && i as u64 * j as u64 * k as u64 <= MAX_VOXELS,
             LimitExceeded,

@@ -1,0 +1,10 @@
+//! ROI measurement, in the library and through `roirisk extract`. Every image here is generated.
+
+mod phantom;
+mod properties;
+mod segments;
+mod slices;
+mod volumes;
+
+#[cfg(feature = "cli")]
+mod command;
