@@ -18,7 +18,8 @@ fn stored(volume: &Volume, order: [usize; 3], flips: u8) -> (Vec<u8>, usize, [is
     }
     let mut bytes = vec![0; volume.values.len()];
     for at in indices(volume.size) {
-        bytes[(first + (0..3).map(|axis| at[axis] as isize * strides[axis]).sum::<isize>()) as usize] = volume.at(at) as u8;
+        bytes[(first + (0..3).map(|axis| at[axis] as isize * strides[axis]).sum::<isize>()) as usize] =
+            volume.at(at) as u8;
     }
     (bytes, first as usize, strides)
 }

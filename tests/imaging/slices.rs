@@ -48,7 +48,10 @@ fn a_broken_series_is_refused_by_name() {
     let usual = map.place(3);
     assert_refused(odd_one(SlicePlacement { position: [0.0, 0.0, 3.3], ..usual }), "unevenly spaced");
     assert_refused(odd_one(SlicePlacement { position: [0.5, 0.0, 3.0], ..usual }), "shifted sideways");
-    assert_refused(odd_one(SlicePlacement { orientation: [0.0, 1.0, 0.0, 0.0, 0.0, 1.0], ..usual }), "differ in orientation");
+    assert_refused(
+        odd_one(SlicePlacement { orientation: [0.0, 1.0, 0.0, 0.0, 0.0, 1.0], ..usual }),
+        "differ in orientation",
+    );
     assert_refused(odd_one(SlicePlacement { orientation: [1.0; 6], ..usual }), "perpendicular");
     assert_refused(odd_one(SlicePlacement { pixel_spacing: [-1.0, 1.0], ..usual }), "pixel spacing");
     assert_measured(&odd_one(SlicePlacement { position: [0.04, 0.0, 3.04], ..usual }).unwrap(), &labels, &map);

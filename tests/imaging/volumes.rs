@@ -109,7 +109,8 @@ fn another_patient_or_frame_is_refused_without_naming_them() {
     let labels = [Image { patient: "Doe1", frame_of_reference: "1.2.3", ..labels.image() }];
     let with = |patient, frame_of_reference| measure(&labels, &[Image { patient, frame_of_reference, ..map.image() }]);
     assert!(with("Doe1 ", "1.2.3\0").is_ok() && with("", "").is_ok());
-    for (outcome, cause) in [(with("Doe2", "1.2.3"), "another patient"), (with("Doe1", "1.2.4"), "frame of reference")] {
+    for (outcome, cause) in [(with("Doe2", "1.2.3"), "another patient"), (with("Doe1", "1.2.4"), "frame of reference")]
+    {
         let message = outcome.unwrap_err().to_string();
         assert!(message.contains(cause) && !message.contains("Doe") && !message.contains("1.2"), "{message}");
     }
@@ -124,7 +125,8 @@ fn bad_buffers_and_geometry_are_refused() {
     assert_refused(Pixels::packed(&[], PixelType::U8, [0, 1, 1]), "empty");
     let huge = Pixels::new(&[0], PixelType::U8, [4096; 3], 0, [0; 3]);
     assert_eq!(huge.unwrap_err().kind(), ErrorKind::LimitExceeded);
-    for (first_row, cause) in [([f64::NAN; 4], "position"), ([0.0; 4], "spacing"), ([1.0, 99.0, 0.0, 0.0], "one plane")] {
+    for (first_row, cause) in [([f64::NAN; 4], "position"), ([0.0; 4], "spacing"), ([1.0, 99.0, 0.0, 0.0], "one plane")]
+    {
         assert_refused(measure(&[Volume::labels([first_row, UNIT[1], UNIT[2]]).image()], &[]), cause);
     }
 }

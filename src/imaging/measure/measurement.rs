@@ -5,9 +5,9 @@ use super::image::{Identity, Shape};
 use super::outline::trace;
 use super::region::{Region, Run, voxel_count, whole_numbers};
 use super::stack::Stack;
-use super::statistics::{Summary, summarise};
+use super::statistics::{Summary, feature_names, summarise};
 use super::table::same_name;
-use super::{Flags, Image, MAX_MAPS, MAX_ROI_VOXELS, MAX_SIDE, Measured, Outline, Roi, STATISTICS, collect, push};
+use super::{Flags, Image, MAX_MAPS, MAX_ROI_VOXELS, MAX_SIDE, Measured, Outline, Roi, collect, push};
 use crate::{Error, ErrorKind, Result, require};
 
 /// ROIs that wait for their maps. Like a [`Segmentation`](super::Segmentation), it keeps the error of a failed `add`.
@@ -85,8 +85,7 @@ impl Measurement {
             outcome?;
         }
         let maps = collect(self.maps.iter().map(|map| map.name.clone()))?;
-        let statistics = maps.iter().flat_map(|map| STATISTICS.map(|statistic| format!("{map}_{statistic}")));
-        let columns = collect(["volume_mm3".into()].into_iter().chain(statistics))?;
+        let columns = collect(feature_names(&maps))?;
         let (mut rois, mut features) = (collect(self.rois.iter().cloned())?, Vec::new());
         features.try_reserve_exact(rois.len() * columns.len())?;
         for (at, roi) in rois.iter_mut().enumerate() {

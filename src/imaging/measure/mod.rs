@@ -40,7 +40,7 @@ pub use measurement::Measurement;
 pub use pixels::{PixelType, Pixels};
 pub use segmentation::{Code, Content, Segment, Segmentation};
 pub use selection::Selection;
-pub use statistics::STATISTICS;
+pub use statistics::{STATISTICS, feature_names};
 pub use table::{Flags, Measured, Outline, Roi};
 
 use crate::Result;
