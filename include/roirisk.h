@@ -28,12 +28,27 @@
 /// It rises whenever a function or a constant is added. Nothing is ever changed or removed.
 #define ROIRISK_ABI_VERSION 1
 
+#define ROIRISK_CONTINUE 0
+
+#define ROIRISK_CANCEL 1
+
+/// No label. As an answer, it marks an ROI with nothing measured: never show that as negative.
+#define ROIRISK_LABEL_NONE -1
+
+#define ROIRISK_LABEL_NEGATIVE 0
+
+/// Disease.
+#define ROIRISK_LABEL_POSITIVE 1
+
 /// A network of ROIs, bound to those of a recording. It serves any number of subjects, one at a time.
 /// Release it with `roirisk_connectivity_free`.
 typedef struct roirisk_connectivity roirisk_connectivity;
 
 /// Why a call failed. Release it with `roirisk_error_free`.
 typedef struct roirisk_error roirisk_error;
+
+/// What each of a patient's risks rests on. It never changes. Release it with `roirisk_explanation_free`.
+typedef struct roirisk_explanation roirisk_explanation;
 
 /// Describes a volume or a slice. It holds no pixels: those are passed beside it, and are read during that call alone.
 /// Its settings stay until they are set again, and are checked when it is used. Release it with `roirisk_image_free`.
@@ -45,6 +60,19 @@ typedef struct roirisk_measured roirisk_measured;
 /// ROIs that wait for their maps. Release it with `roirisk_measurement_free`.
 typedef struct roirisk_measurement roirisk_measurement;
 
+/// A trained model. It never changes, so any threads may share it. Release it with `roirisk_model_free`.
+typedef struct roirisk_model roirisk_model;
+
+/// The ROIs of one exam, and what is known of them. Release it with `roirisk_patient_free`.
+typedef struct roirisk_patient roirisk_patient;
+
+/// One patient's answers. It never changes, so any threads may read it. Release it with `roirisk_result_free`.
+typedef struct roirisk_result roirisk_result;
+
+/// A model bound to the host's columns, with settings and scratch memory. It keeps its model alive. It serves one
+/// call at a time, and refuses a second during the first. Release it with `roirisk_scorer_free`.
+typedef struct roirisk_scorer roirisk_scorer;
+
 /// Numbered segments and their voxels. Masks may overlap. Each volume may have its own grid; slices share one, but may
 /// come in any order and leave out empty ones. 0 and NaN are background. Once a mask has failed to be added, every
 /// later use fails too, so that no part of a mask is taken for the whole. Release it with `roirisk_segmentation_free`.
@@ -52,6 +80,26 @@ typedef struct roirisk_segmentation roirisk_segmentation;
 
 /// `ROIRISK_OK`, or a `ROIRISK_ERROR_*`. Later releases may add errors.
 typedef int32_t roirisk_status;
+
+/// A `ROIRISK_CARD_*` from 100 to 199, for `roirisk_card_text`.
+typedef uint32_t roirisk_text_field;
+
+/// A `ROIRISK_CARD_*` from 200 to 299, for `roirisk_card_integer`.
+typedef uint32_t roirisk_integer_field;
+
+/// A `ROIRISK_CARD_*` from 300 to 399, for `roirisk_card_number`. A validation figure is NaN if there is none.
+typedef uint32_t roirisk_number_field;
+
+/// A `ROIRISK_ENGINE_*`: how a `separable` model is scored. The other methods are always exact.
+typedef uint32_t roirisk_engine;
+
+/// Is told the share of the work done, from 0 to 1, and returns `ROIRISK_CONTINUE` or `ROIRISK_CANCEL`. It runs on
+/// the scoring thread, in the default floating-point mode. It must not throw, `longjmp`, or free or change what the
+/// running call was given.
+typedef int32_t (*roirisk_progress)(void *user, double done);
+
+/// Any of the `ROIRISK_FLAG_*` bits: what a reader should know about an ROI's risk. Later releases may add bits.
+typedef uint32_t roirisk_flags;
 
 /// A `ROIRISK_PIXEL_*`: the type of a stored value, in the machine's byte order.
 typedef uint32_t roirisk_pixel_type;
@@ -113,6 +161,161 @@ typedef uint32_t roirisk_pilot_figure;
 
 /// A fault in the library. Free the objects that the call could change; the rest stay good.
 #define ROIRISK_ERROR_INTERNAL 12
+
+#define ROIRISK_CARD_NAME 100
+
+#define ROIRISK_CARD_VERSION 101
+
+#define ROIRISK_CARD_INTENDED_USE 102
+
+/// The release of roirisk that trained the model.
+#define ROIRISK_CARD_TRAINED_WITH 103
+
+#define ROIRISK_CARD_METHOD 104
+
+/// A SHA-256 that identifies the model, in hexadecimal.
+#define ROIRISK_CARD_FINGERPRINT 105
+
+/// By label, 0 or 1: the class as it was spelled in training.
+#define ROIRISK_CARD_CLASS 106
+
+/// By feature.
+#define ROIRISK_CARD_FEATURE_NAME 107
+
+/// By feature. Empty if the trainer gave none.
+#define ROIRISK_CARD_FEATURE_UNIT 108
+
+/// By setting of the feature extractor, such as a bin width. The host must measure with the same settings.
+#define ROIRISK_CARD_SETTING_NAME 109
+
+/// By setting.
+#define ROIRISK_CARD_SETTING_VALUE 110
+
+/// By candidate: a method that training compared.
+#define ROIRISK_CARD_CANDIDATE_NAME 111
+
+/// By subset: a set of features that training compared.
+#define ROIRISK_CARD_SUBSET_NAME 112
+
+/// By note: a warning from training, such as a likely leak.
+#define ROIRISK_CARD_NOTE 113
+
+#define ROIRISK_CARD_FEATURE_COUNT 200
+
+#define ROIRISK_CARD_SETTING_COUNT 201
+
+#define ROIRISK_CARD_CANDIDATE_COUNT 202
+
+#define ROIRISK_CARD_SUBSET_COUNT 203
+
+#define ROIRISK_CARD_NOTE_COUNT 204
+
+/// 1 if scoring needs `xyz_mm`, else 0.
+#define ROIRISK_CARD_NEEDS_COORDINATES 205
+
+/// The most ROIs that the model will score together.
+#define ROIRISK_CARD_MAX_ROIS 206
+
+/// 1 for a published estimator with no transform, shrinkage or calibration, else 0.
+#define ROIRISK_CARD_PLAIN 207
+
+#define ROIRISK_CARD_TRAINING_SEED 208
+
+#define ROIRISK_CARD_TRAINING_PATIENTS 209
+
+#define ROIRISK_CARD_TRAINING_EXAMS 210
+
+#define ROIRISK_CARD_TRAINING_ROIS 211
+
+#define ROIRISK_CARD_TRAINING_POSITIVES 212
+
+/// Rows left out because they had no label.
+#define ROIRISK_CARD_TRAINING_UNLABELLED 213
+
+/// Rows left out because every feature was missing.
+#define ROIRISK_CARD_TRAINING_UNMEASURED 214
+
+/// The most ROIs in one training exam.
+#define ROIRISK_CARD_TRAINING_MOST_ROIS 215
+
+/// 0 if the model was not validated.
+#define ROIRISK_CARD_VALIDATION_FOLDS 216
+
+/// By subset: 1 for the one that was chosen, else 0.
+#define ROIRISK_CARD_SUBSET_CHOSEN 217
+
+/// The default cost of a miss.
+#define ROIRISK_CARD_ALPHA 300
+
+/// The share of training ROIs that were positive.
+#define ROIRISK_CARD_PREVALENCE 301
+
+/// By feature, in training.
+#define ROIRISK_CARD_FEATURE_LOWEST 302
+
+/// By feature, in training.
+#define ROIRISK_CARD_FEATURE_MEDIAN 303
+
+/// By feature, in training.
+#define ROIRISK_CARD_FEATURE_HIGHEST 304
+
+/// By candidate. The choice was made on it, so it flatters the winner.
+#define ROIRISK_CARD_CANDIDATE_LOG_LOSS 305
+
+/// By candidate: its share of the mixture.
+#define ROIRISK_CARD_CANDIDATE_WEIGHT 306
+
+/// By subset. The choice was made on it, so it flatters the winner.
+#define ROIRISK_CARD_SUBSET_LOG_LOSS 307
+
+/// At the default alpha.
+#define ROIRISK_CARD_VALIDATION_SENSITIVITY 308
+
+/// At the default alpha.
+#define ROIRISK_CARD_VALIDATION_SPECIFICITY 309
+
+#define ROIRISK_CARD_VALIDATION_AUC 310
+
+#define ROIRISK_CARD_VALIDATION_LOG_LOSS 311
+
+/// The log loss of giving every ROI the prevalence.
+#define ROIRISK_CARD_VALIDATION_PREVALENCE_LOG_LOSS 312
+
+#define ROIRISK_CARD_VALIDATION_BRIER 313
+
+#define ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE 314
+
+/// Exact up to a fixed number of ROIs, which depends on the model alone, and approximate above it.
+#define ROIRISK_ENGINE_AUTO 0
+
+#define ROIRISK_ENGINE_EXACT 1
+
+/// Seeded sampling, with a stated error for each risk.
+#define ROIRISK_ENGINE_APPROXIMATE 2
+
+/// Some features were missing, so the risk rests on the others.
+#define ROIRISK_FLAG_MISSING_VALUES 1
+
+/// Every feature was missing. Unless its label is known, the ROI has no label and no risk.
+#define ROIRISK_FLAG_UNMEASURED 2
+
+/// The ROI is unlike anything in training.
+#define ROIRISK_FLAG_OUTLIER 4
+
+/// A feature looks to be in other units than in training. `roirisk_result_suspect_feature` names it.
+#define ROIRISK_FLAG_SUSPECT_UNITS 8
+
+/// The distances look like centimetres or voxels.
+#define ROIRISK_FLAG_SUSPECT_DISTANCES 16
+
+/// The patient has more ROIs than any in training.
+#define ROIRISK_FLAG_MANY_ROIS 32
+
+/// The stated error of the risk could overturn the label.
+#define ROIRISK_FLAG_UNCERTAIN_LABEL 64
+
+/// The label was given, not predicted.
+#define ROIRISK_FLAG_KNOWN 128
 
 /// One bit, the lowest of a byte first, as in a binary DICOM SEG.
 #define ROIRISK_PIXEL_BIT 1
@@ -244,6 +447,223 @@ int64_t roirisk_error_roi(const roirisk_error *error);
 const char *roirisk_error_feature(const roirisk_error *error);
 
 void roirisk_error_free(roirisk_error *error);
+
+/// Loads a model from the bytes of its file. It checks them, then scores a stored case as a self-test.
+roirisk_status roirisk_model_load(const uint8_t *bytes, size_t len, roirisk_model **model, roirisk_error **error);
+
+/// As `roirisk_model_load`. The path is UTF-8 on Windows too.
+roirisk_status roirisk_model_load_file(const char *utf8_path, roirisk_model **model, roirisk_error **error);
+
+void roirisk_model_free(roirisk_model *model);
+
+/// Reads a text from the model's card. `index` chooses the entry of a field marked "By ...", and is 0 for the others.
+roirisk_status roirisk_card_text(const roirisk_model *model,
+                                 roirisk_text_field field,
+                                 size_t index,
+                                 const char **text,
+                                 roirisk_error **error);
+
+/// As `roirisk_card_text`, for an integer.
+roirisk_status roirisk_card_integer(const roirisk_model *model,
+                                    roirisk_integer_field field,
+                                    size_t index,
+                                    uint64_t *value,
+                                    roirisk_error **error);
+
+/// As `roirisk_card_text`, for a real number.
+roirisk_status roirisk_card_number(const roirisk_model *model,
+                                   roirisk_number_field field,
+                                   size_t index,
+                                   double *value,
+                                   roirisk_error **error);
+
+/// Finds the model's features among the host's columns, by name, in any order and any letter case. Other columns are
+/// ignored. A feature that is absent or named twice is an error that lists it.
+roirisk_status roirisk_scorer_new(const roirisk_model *model,
+                                  const char *const *columns,
+                                  size_t column_count,
+                                  roirisk_scorer **scorer,
+                                  roirisk_error **error);
+
+/// The cost of a miss, between 0 and 1; a false alarm costs 1 - alpha. An ROI is labelled positive when its risk is
+/// above 1 - alpha. The default is the model's own.
+roirisk_status roirisk_scorer_set_alpha(roirisk_scorer *scorer, double alpha, roirisk_error **error);
+
+/// The share of ROIs that are positive where the model is used, between 0 and 1. The default is that of training.
+roirisk_status roirisk_scorer_set_prevalence(roirisk_scorer *scorer, double prevalence, roirisk_error **error);
+
+/// The seed from which the approximate engine starts, afresh for each patient. The default is 0.
+roirisk_status roirisk_scorer_set_seed(roirisk_scorer *scorer, uint64_t seed, roirisk_error **error);
+
+/// The default is `ROIRISK_ENGINE_AUTO`.
+roirisk_status roirisk_scorer_set_engine(roirisk_scorer *scorer, roirisk_engine engine, roirisk_error **error);
+
+/// Long work calls `progress` with `user` every few milliseconds, and fails with `ROIRISK_ERROR_CANCELLED` if asked
+/// to stop. Quick work may end without a call. NULL removes the callback.
+roirisk_status roirisk_scorer_set_progress(roirisk_scorer *scorer,
+                                           roirisk_progress progress,
+                                           void *user,
+                                           roirisk_error **error);
+
+/// The short way: a label and a risk for each of one patient's ROIs. It allocates nothing on a size that it has seen.
+///
+/// `features` is `roi_count` x the scorer's columns. `xyz_mm` is `roi_count` x 3, in LPS or RAS, or NULL if the model
+/// needs no coordinates. An ROI with nothing measured gets `ROIRISK_LABEL_NONE` and a NaN risk.
+roirisk_status roirisk_score(roirisk_scorer *scorer,
+                             size_t roi_count,
+                             const double *features,
+                             const double *xyz_mm,
+                             int32_t *labels,
+                             double *risks,
+                             roirisk_error **error);
+
+/// The full way: the same labels and risks, with flags, stated errors, the patient's figures and an audit record.
+roirisk_status roirisk_score_patient(roirisk_scorer *scorer,
+                                     const roirisk_patient *patient,
+                                     roirisk_result **result,
+                                     roirisk_error **error);
+
+/// Works out what each risk rests on.
+roirisk_status roirisk_explain(roirisk_scorer *scorer,
+                               const roirisk_patient *patient,
+                               roirisk_explanation **explanation,
+                               roirisk_error **error);
+
+/// How much the patient's total expected loss would fall if `roi` were biopsied next. It is 0 where the label is
+/// known, and NaN where the ROI has no risk. It costs two scorings.
+roirisk_status roirisk_biopsy_value(roirisk_scorer *scorer,
+                                    const roirisk_patient *patient,
+                                    size_t roi,
+                                    double *value,
+                                    roirisk_error **error);
+
+/// `roirisk_biopsy_value` of every ROI. It costs a scoring for each, and one more.
+roirisk_status roirisk_biopsy_values(roirisk_scorer *scorer,
+                                     const roirisk_patient *patient,
+                                     double *values,
+                                     size_t capacity,
+                                     roirisk_error **error);
+
+void roirisk_scorer_free(roirisk_scorer *scorer);
+
+roirisk_status roirisk_patient_new(roirisk_patient **patient, roirisk_error **error);
+
+/// Copies in the ROIs, laid out as for `roirisk_score`. It forgets all that the patient held, known labels too, even
+/// when it fails, so that nothing passes from one patient to the next.
+roirisk_status roirisk_patient_set_rois(roirisk_patient *patient,
+                                        size_t roi_count,
+                                        size_t column_count,
+                                        const double *features,
+                                        const double *xyz_mm,
+                                        roirisk_error **error);
+
+/// Enters a biopsy result, which conditions the other ROIs' risks. `ROIRISK_LABEL_NONE` withdraws it.
+roirisk_status roirisk_patient_set_known_label(roirisk_patient *patient,
+                                               size_t roi,
+                                               int32_t label,
+                                               roirisk_error **error);
+
+void roirisk_patient_free(roirisk_patient *patient);
+
+/// The name of one bit, such as "outlier". NULL if `flag` is not exactly one known bit.
+const char *roirisk_flag_name(roirisk_flags flag);
+
+roirisk_status roirisk_result_roi_count(const roirisk_result *result, size_t *count, roirisk_error **error);
+
+/// For each ROI, the `ROIRISK_LABEL_*` of least expected loss.
+roirisk_status roirisk_result_labels(const roirisk_result *result,
+                                     int32_t *labels,
+                                     size_t capacity,
+                                     roirisk_error **error);
+
+/// For each ROI, the probability that it is positive, given all the ROIs. NaN where the label is `ROIRISK_LABEL_NONE`.
+roirisk_status roirisk_result_risks(const roirisk_result *result,
+                                    double *risks,
+                                    size_t capacity,
+                                    roirisk_error **error);
+
+/// For each ROI, the standard error of its risk due to sampling. It is 0 from an exact engine.
+roirisk_status roirisk_result_risk_errors(const roirisk_result *result,
+                                          double *errors,
+                                          size_t capacity,
+                                          roirisk_error **error);
+
+/// For each ROI, the expected loss of its label. NaN where the risk is.
+roirisk_status roirisk_result_expected_losses(const roirisk_result *result,
+                                              double *losses,
+                                              size_t capacity,
+                                              roirisk_error **error);
+
+/// For each ROI, its flags. Show them beside the risk.
+roirisk_status roirisk_result_flags(const roirisk_result *result,
+                                    roirisk_flags *flags,
+                                    size_t capacity,
+                                    roirisk_error **error);
+
+/// The name of the feature behind `ROIRISK_FLAG_SUSPECT_UNITS`, or NULL if no ROI has that flag.
+roirisk_status roirisk_result_suspect_feature(const roirisk_result *result, const char **name, roirisk_error **error);
+
+/// The probability that at least one ROI is positive. It is NaN when an ROI has no risk and no other is surely
+/// positive, so that no patient looks healthy for want of a measurement.
+roirisk_status roirisk_result_any_positive(const roirisk_result *result, double *probability, roirisk_error **error);
+
+/// ROIs + 1 values: the probability that exactly k are positive, from k = 0. An ROI with no risk is not counted.
+roirisk_status roirisk_result_count_distribution(const roirisk_result *result,
+                                                 double *probabilities,
+                                                 size_t capacity,
+                                                 roirisk_error **error);
+
+/// The most probable labelling of all the ROIs together, whatever alpha is.
+roirisk_status roirisk_result_most_probable_labels(const roirisk_result *result,
+                                                   int32_t *labels,
+                                                   size_t capacity,
+                                                   roirisk_error **error);
+
+/// The release that made this result.
+roirisk_status roirisk_result_library_version(const roirisk_result *result,
+                                              const char **version,
+                                              roirisk_error **error);
+
+/// The model's `ROIRISK_CARD_FINGERPRINT`.
+roirisk_status roirisk_result_model_fingerprint(const roirisk_result *result,
+                                                const char **fingerprint,
+                                                roirisk_error **error);
+
+roirisk_status roirisk_result_alpha(const roirisk_result *result, double *alpha, roirisk_error **error);
+
+roirisk_status roirisk_result_prevalence(const roirisk_result *result, double *prevalence, roirisk_error **error);
+
+roirisk_status roirisk_result_seed(const roirisk_result *result, uint64_t *seed, roirisk_error **error);
+
+/// The engine that ran: exact or approximate, never auto.
+roirisk_status roirisk_result_engine(const roirisk_result *result, roirisk_engine *engine, roirisk_error **error);
+
+void roirisk_result_free(roirisk_result *result);
+
+roirisk_status roirisk_explanation_roi_count(const roirisk_explanation *explanation,
+                                             size_t *count,
+                                             roirisk_error **error);
+
+/// The model's features, which may be fewer than the host's columns.
+roirisk_status roirisk_explanation_feature_count(const roirisk_explanation *explanation,
+                                                 size_t *count,
+                                                 roirisk_error **error);
+
+/// For each ROI, the risk that it would have without the other ROIs or any known label. The gap to its real risk is
+/// what they contributed. NaN for an ROI with nothing measured.
+roirisk_status roirisk_explanation_risks_alone(const roirisk_explanation *explanation,
+                                               double *risks,
+                                               size_t capacity,
+                                               roirisk_error **error);
+
+/// ROIs x the model's features, in the card's order: how far each feature raises the lone ROI's log odds, compared with
+/// an average value of it. It is 0 for a missing value.
+roirisk_status roirisk_explanation_feature_effects(const roirisk_explanation *explanation,
+                                                   double *effects,
+                                                   size_t capacity,
+                                                   roirisk_error **error);
+
+void roirisk_explanation_free(roirisk_explanation *explanation);
 
 /// Describes voxels (i, j, k) = (column, row, slice) without gaps, with i running fastest. Give it a position next.
 roirisk_status roirisk_image_new(roirisk_pixel_type pixel_type,

@@ -6,6 +6,7 @@
 #define ROIRISK_HPP
 
 #include "roirisk/measuring.hpp"
+#include "roirisk/scoring.hpp"
 #include "roirisk/studies.hpp"
 
 #endif

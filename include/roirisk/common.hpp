@@ -101,6 +101,10 @@ inline void require(bool holds, const char *message) {
   if (!holds) throw Error(ROIRISK_ERROR_INVALID_ARGUMENT, message);
 }
 
+inline void require_abi() {
+  require(roirisk_abi_version() >= ROIRISK_ABI_VERSION, "an older roirisk library was loaded; check the search path");
+}
+
 /// C would silently cut a name short at a NUL. DICOM's padding at the end is harmless.
 inline const char *c_text(const std::string &text) {
   require(text.find_first_not_of('\0', text.find('\0')) == std::string::npos, "a text has a NUL inside; remove it");

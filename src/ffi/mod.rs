@@ -13,14 +13,24 @@
 
 mod float_mode;
 mod guard;
-#[allow(dead_code)]
 mod pointers;
-#[allow(dead_code)]
 mod texts;
 
 pub mod version;
 
 pub mod error;
+
+pub mod model;
+
+pub mod card;
+
+pub mod scorer;
+
+pub mod patient;
+
+pub mod result;
+
+pub mod explanation;
 
 pub mod measure;
 

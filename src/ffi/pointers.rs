@@ -131,6 +131,14 @@ pub unsafe fn release<T>(handle: *mut T) {
     }
 }
 
+/// `Iterator::collect` that reports a failed allocation.
+pub fn collected<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut list = Vec::new();
+    list.try_reserve_exact(items.len())?;
+    list.extend(items);
+    Ok(list)
+}
+
 /// The element at an index that the host chose.
 pub fn element<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {
     let count = items.len();

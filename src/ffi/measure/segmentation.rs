@@ -5,7 +5,7 @@ use libc::{c_char, c_void, size_t};
 use super::image::{roirisk_image, view};
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
-use crate::ffi::pointers::{array, create, object_mut, release, text};
+use crate::ffi::pointers::{array, collected, create, object_mut, release, text};
 use crate::imaging::measure::{Content, MAX_SEGMENTS, Segmentation};
 use crate::{Error, Result, require};
 
@@ -104,9 +104,7 @@ pub unsafe extern "C" fn roirisk_segmentation_add_layer(
             "a layer of {count} segments is over the limit of {MAX_SEGMENTS}"
         );
         let (values, segments) = (array(values, count, "values")?, array(segments, count, "segments")?);
-        let mut pairs = Vec::new();
-        pairs.try_reserve_exact(count)?;
-        pairs.extend(values.iter().copied().zip(segments.iter().copied()));
+        let pairs = collected(values.iter().copied().zip(segments.iter().copied()))?;
         to.add(&view(image, pixels, len)?, Content::Layer(&pairs))
     })
 }

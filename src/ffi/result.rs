@@ -1,0 +1,278 @@
+//! Reading a patient's result.
+
+use std::ffi::CString;
+
+use libc::{c_char, size_t};
+
+use super::error::{roirisk_error, roirisk_status};
+use super::guard::guard;
+use super::patient::label_of;
+use super::pointers::{collected, give, give_all, object, release};
+use super::scorer::{ROIRISK_ENGINE_APPROXIMATE, ROIRISK_ENGINE_EXACT, roirisk_engine};
+use super::texts::{StaticText, c_string, name_of_bit, static_texts};
+use super::version::roirisk_version;
+use crate::Result;
+use crate::model::Model;
+use crate::score::{Assessment, Flags};
+
+/// Any of the `ROIRISK_FLAG_*` bits: what a reader should know about an ROI's risk. Later releases may add bits.
+pub type roirisk_flags = u32;
+
+/// Some features were missing, so the risk rests on the others.
+pub const ROIRISK_FLAG_MISSING_VALUES: roirisk_flags = 1;
+/// Every feature was missing. Unless its label is known, the ROI has no label and no risk.
+pub const ROIRISK_FLAG_UNMEASURED: roirisk_flags = 2;
+/// The ROI is unlike anything in training.
+pub const ROIRISK_FLAG_OUTLIER: roirisk_flags = 4;
+/// A feature looks to be in other units than in training. `roirisk_result_suspect_feature` names it.
+pub const ROIRISK_FLAG_SUSPECT_UNITS: roirisk_flags = 8;
+/// The distances look like centimetres or voxels.
+pub const ROIRISK_FLAG_SUSPECT_DISTANCES: roirisk_flags = 16;
+/// The patient has more ROIs than any in training.
+pub const ROIRISK_FLAG_MANY_ROIS: roirisk_flags = 32;
+/// The stated error of the risk could overturn the label.
+pub const ROIRISK_FLAG_UNCERTAIN_LABEL: roirisk_flags = 64;
+/// The label was given, not predicted.
+pub const ROIRISK_FLAG_KNOWN: roirisk_flags = 128;
+
+/// One patient's answers. It never changes, so any threads may read it. Release it with `roirisk_result_free`.
+pub struct roirisk_result {
+    rois: Vec<Roi>,
+    count_distribution: Vec<f64>,
+    any_positive: f64,
+    suspect_feature: Option<CString>,
+    fingerprint: CString,
+    alpha: f64,
+    prevalence: f64,
+    seed: u64,
+    engine: roirisk_engine,
+}
+
+struct Roi {
+    label: i32,
+    most_probable_label: i32,
+    flags: roirisk_flags,
+    risk: f64,
+    risk_error: f64,
+    expected_loss: f64,
+}
+
+impl roirisk_result {
+    pub(super) fn new(model: &Model, assessment: &Assessment) -> Result<Self> {
+        let decisions = assessment.labels().zip(assessment.most_probable()).zip(assessment.expected_losses());
+        let rois = decisions.enumerate().map(|(roi, ((label, most_probable), expected_loss))| Roi {
+            label: label_of(label),
+            most_probable_label: label_of(most_probable),
+            flags: assessment.flags()[roi].bits(),
+            risk: assessment.risks()[roi],
+            risk_error: assessment.risk_errors()[roi],
+            expected_loss,
+        });
+        Ok(Self {
+            rois: collected(rois)?,
+            count_distribution: collected(assessment.count_distribution().iter().copied())?,
+            any_positive: assessment.any_positive(),
+            suspect_feature: assessment.suspect_feature().map(|feature| c_string(&model.card().features[feature].name)),
+            fingerprint: c_string(model.fingerprint()),
+            alpha: assessment.alpha(),
+            prevalence: assessment.prevalence(),
+            seed: assessment.seed(),
+            engine: if assessment.is_approximate() { ROIRISK_ENGINE_APPROXIMATE } else { ROIRISK_ENGINE_EXACT },
+        })
+    }
+}
+
+/// The name of one bit, such as "outlier". NULL if `flag` is not exactly one known bit.
+#[unsafe(no_mangle)]
+pub extern "C" fn roirisk_flag_name(flag: roirisk_flags) -> *const c_char {
+    static NAMES: [StaticText; Flags::NAMES.len()] = {
+        let (mut names, mut index) = ([""; Flags::NAMES.len()], 0);
+        while index < names.len() {
+            let (flag, name) = Flags::NAMES[index];
+            names[flag.bits().trailing_zeros() as usize] = name;
+            index += 1;
+        }
+        static_texts(names)
+    };
+    name_of_bit(&NAMES, flag)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_roi_count(
+    result: *const roirisk_result,
+    count: *mut size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(count, "count", object(result, "result")?.rois.len()))
+}
+
+/// For each ROI, the `ROIRISK_LABEL_*` of least expected loss.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_labels(
+    result: *const roirisk_result,
+    labels: *mut i32,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(labels, capacity, "labels", object(result, "result")?.rois.iter().map(|roi| roi.label)))
+}
+
+/// For each ROI, the probability that it is positive, given all the ROIs. NaN where the label is `ROIRISK_LABEL_NONE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_risks(
+    result: *const roirisk_result,
+    risks: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(risks, capacity, "risks", object(result, "result")?.rois.iter().map(|roi| roi.risk)))
+}
+
+/// For each ROI, the standard error of its risk due to sampling. It is 0 from an exact engine.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_risk_errors(
+    result: *const roirisk_result,
+    errors: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(errors, capacity, "errors", object(result, "result")?.rois.iter().map(|roi| roi.risk_error))
+    })
+}
+
+/// For each ROI, the expected loss of its label. NaN where the risk is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_expected_losses(
+    result: *const roirisk_result,
+    losses: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(losses, capacity, "losses", object(result, "result")?.rois.iter().map(|roi| roi.expected_loss))
+    })
+}
+
+/// For each ROI, its flags. Show them beside the risk.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_flags(
+    result: *const roirisk_result,
+    flags: *mut roirisk_flags,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(flags, capacity, "flags", object(result, "result")?.rois.iter().map(|roi| roi.flags)))
+}
+
+/// The name of the feature behind `ROIRISK_FLAG_SUSPECT_UNITS`, or NULL if no ROI has that flag.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_suspect_feature(
+    result: *const roirisk_result,
+    name: *mut *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        let feature = object(result, "result")?.suspect_feature.as_deref();
+        give(name, "name", feature.map_or(std::ptr::null(), |feature| feature.as_ptr()))
+    })
+}
+
+/// The probability that at least one ROI is positive. It is NaN when an ROI has no risk and no other is surely
+/// positive, so that no patient looks healthy for want of a measurement.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_any_positive(
+    result: *const roirisk_result,
+    probability: *mut f64,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(probability, "probability", object(result, "result")?.any_positive))
+}
+
+/// ROIs + 1 values: the probability that exactly k are positive, from k = 0. An ROI with no risk is not counted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_count_distribution(
+    result: *const roirisk_result,
+    probabilities: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(probabilities, capacity, "probabilities", object(result, "result")?.count_distribution.iter().copied())
+    })
+}
+
+/// The most probable labelling of all the ROIs together, whatever alpha is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_most_probable_labels(
+    result: *const roirisk_result,
+    labels: *mut i32,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(labels, capacity, "labels", object(result, "result")?.rois.iter().map(|roi| roi.most_probable_label))
+    })
+}
+
+/// The release that made this result.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_library_version(
+    result: *const roirisk_result,
+    version: *mut *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || object(result, "result").and_then(|_| give(version, "version", roirisk_version())))
+}
+
+/// The model's `ROIRISK_CARD_FINGERPRINT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_model_fingerprint(
+    result: *const roirisk_result,
+    fingerprint: *mut *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(fingerprint, "fingerprint", object(result, "result")?.fingerprint.as_ptr()))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_alpha(
+    result: *const roirisk_result,
+    alpha: *mut f64,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(alpha, "alpha", object(result, "result")?.alpha))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_prevalence(
+    result: *const roirisk_result,
+    prevalence: *mut f64,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(prevalence, "prevalence", object(result, "result")?.prevalence))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_seed(
+    result: *const roirisk_result,
+    seed: *mut u64,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(seed, "seed", object(result, "result")?.seed))
+}
+
+/// The engine that ran: exact or approximate, never auto.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_engine(
+    result: *const roirisk_result,
+    engine: *mut roirisk_engine,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(engine, "engine", object(result, "result")?.engine))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_free(result: *mut roirisk_result) {
+    release(result);
+}
