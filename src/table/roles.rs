@@ -203,8 +203,8 @@ fn named(table: &Table, name: &str, option: &str) -> Result<usize> {
 
 fn no_patient(table: &Table) -> Error {
     let message = format!(
-        "{} has no column \"patient\"; name the column that identifies the patient with --patient, or pass \
-         --row-per-patient if no two rows share one. Its columns are {}",
+        "{} has no column \"patient\"; name the column that identifies the patient with --patient. If there \
+         is none, pass --row-per-patient, or --one-patient to score all rows together. Its columns are {}",
         table.source(),
         columns_of(table)
     );

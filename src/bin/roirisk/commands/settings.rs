@@ -8,7 +8,10 @@ use roirisk::table::select;
 use roirisk::train::{OperatingPoint, Selection, Settings};
 
 /// A parser whose choices show in `--help`.
-fn one_of<T: Copy + Send + Sync>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
     let names = PossibleValuesParser::new(all.iter().map(|choice| name(*choice)));
     names.try_map(move |text| all.iter().copied().find(|choice| name(*choice) == text).ok_or("no such choice"))
 }

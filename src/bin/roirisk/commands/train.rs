@@ -1,8 +1,66 @@
 //! `roirisk train`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::inspect::describe_training;
+use super::settings::{SettingsArgs, assignment};
+use crate::output::{self, Progress};
+use crate::tables::CohortArgs;
+use anyhow::Result;
+use roirisk::table::select;
+use roirisk::train::{Settings, train};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`train` is not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// CSV or .xlsx, with a row for each ROI; - is standard input
+    #[arg(value_name = "TABLE", required = true)]
+    tables: Vec<PathBuf>,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    cohort: CohortArgs,
+    #[command(flatten)]
+    settings: SettingsArgs,
+    /// The model's name
+    #[arg(long, value_name = "TEXT", help_heading = "Card")]
+    name: Option<String>,
+    /// The model's version
+    #[arg(long, value_name = "TEXT", help_heading = "Card")]
+    model_version: Option<String>,
+    /// Which patients and which decision the model is for
+    #[arg(long, value_name = "TEXT", help_heading = "Card")]
+    intended_use: Option<String>,
+    /// A feature's unit; repeat it for others. * stands for any text
+    #[arg(long, value_name = "FEATURE=UNIT", value_parser = assignment, help_heading = "Card")]
+    unit: Vec<(String, String)>,
+    /// Leave the held-out figures off the card, which saves five fits
+    #[arg(long, help_heading = "Card")]
+    no_validation: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    output::check_destination(&args.output, args.tables.iter().chain(args.cohort.labels_path()))?;
+    let cohort = args.cohort.cohort(&args.tables)?;
+    let features = &cohort.schema().features;
+    let mut units = BTreeMap::new();
+    for (pattern, unit) in &args.unit {
+        let chosen = select(features, std::slice::from_ref(pattern), "--unit")?;
+        units.extend(chosen.into_iter().map(|feature| (features[feature].clone(), unit.clone())));
+    }
+    let settings = Settings {
+        validate: !args.no_validation,
+        name: args.name.unwrap_or_default(),
+        version: args.model_version.unwrap_or_default(),
+        intended_use: args.intended_use.unwrap_or_default(),
+        units: units.into_iter().collect(),
+        ..args.settings.settings(features)?
+    };
+    let progress = Progress::new("Training");
+    let model = train(&cohort, &settings, &|done| progress.set(done))?;
+    drop(progress);
+    output::write_file(&args.output, &roirisk::file::to_bytes(&model))?;
+    output::say(describe_training(model.card()));
+    output::say(format_args!("Wrote {} (fingerprint {:.16})", args.output.display(), model.fingerprint()));
+    Ok(())
 }

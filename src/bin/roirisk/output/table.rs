@@ -4,6 +4,7 @@ use super::{aligned, printable, write_file};
 use crate::tables::needs_guard;
 use anyhow::Result;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
@@ -43,14 +44,26 @@ impl Row {
 
     /// In CSV, the shortest digits that read back exactly. NaN is an empty cell.
     pub fn number(&mut self, value: f64) -> &mut Self {
+        let mut buffer = ryu::Buffer::new();
+        let digits = self.digits(value, &mut buffer);
+        self.push(&digits)
+    }
+
+    /// Several numbers in one cell, with blanks between them.
+    pub fn numbers(&mut self, values: &[f64]) -> &mut Self {
+        let (mut cell, mut buffer) = (String::new(), ryu::Buffer::new());
+        values.iter().for_each(|value| cell.extend([&*self.digits(*value, &mut buffer), " "]));
+        self.push(cell.trim_end())
+    }
+
+    fn digits<'a>(&self, value: f64, buffer: &'a mut ryu::Buffer) -> Cow<'a, str> {
         if value.is_nan() {
-            self.push("")
+            "".into()
         } else if self.is_for_terminal {
-            self.push(&rounded(value))
+            rounded(value).into()
         } else {
-            let mut buffer = ryu::Buffer::new();
             let digits = buffer.format(value);
-            self.push(digits.strip_suffix(".0").unwrap_or(digits))
+            digits.strip_suffix(".0").unwrap_or(digits).into()
         }
     }
 

@@ -21,8 +21,8 @@ pub fn read_list(path: &Path) -> Result<Table> {
 
 /// A grid of numbers, such as time series. Blanks may separate its cells, `#` starts a comment or the header,
 /// and without a header every name is empty. [`Table::numbers`] gives its values.
-pub fn read_matrix(path: &Path, format: &FormatArgs) -> Result<Table> {
-    read(path, Options { is_matrix: true, keeps_text: &|_| false, ..format.options() })
+pub fn read_matrix(path: &Path, format: &FormatArgs, keeps_text: bool) -> Result<Table> {
+    read(path, Options { is_matrix: true, keeps_text: &|_| keeps_text, ..format.options() })
 }
 
 fn read(path: &Path, options: Options) -> Result<Table> {

@@ -1,0 +1,91 @@
+//! A model's card and posterior as JSON. A figure that is undefined is null.
+
+use roirisk::method::{Estimate, SeparablePosterior};
+use roirisk::model::Model;
+use serde_json::{Map, Value, json};
+
+pub fn describe(model: &Model) -> Value {
+    let (card, counts) = (model.card(), model.card().counts);
+    let features = card.features.iter().map(|feature| {
+        json!({
+            "name": feature.name,
+            "unit": feature.unit,
+            "lowest": feature.lowest,
+            "median": feature.median,
+            "highest": feature.highest,
+        })
+    });
+    let settings = card.extractor_settings.iter().map(|(name, value)| (name.clone(), json!(value)));
+    let candidates =
+        card.candidates.iter().map(|c| json!({"name": c.name, "log_loss": c.log_loss, "weight": c.weight}));
+    let subsets = card.subsets.iter().map(|s| json!({"name": s.name, "log_loss": s.log_loss, "chosen": s.chosen}));
+    let validation = card.validation.map(|figures| {
+        json!({
+            "folds": figures.folds,
+            "sensitivity": figures.sensitivity,
+            "specificity": figures.specificity,
+            "auc": figures.auc,
+            "log_loss": figures.log_loss,
+            "prevalence_log_loss": figures.prevalence_log_loss,
+            "brier": figures.brier,
+            "calibration_slope": figures.calibration_slope,
+        })
+    });
+    json!({
+        "name": card.name,
+        "version": card.version,
+        "intended_use": card.intended_use,
+        "fingerprint": model.fingerprint(),
+        "trained_with": card.trained_with,
+        "method": card.method.name(),
+        "plain": card.plain,
+        "seed": card.seed,
+        "classes": {"negative": card.classes[0], "positive": card.classes[1]},
+        "alpha": card.alpha,
+        "prevalence": model.prevalence(),
+        "needs_coordinates": model.needs_coordinates(),
+        "max_rois": model.max_rois(),
+        "counts": {
+            "patients": counts.patients,
+            "exams": counts.exams,
+            "rois": counts.rois,
+            "positives": counts.positives,
+            "unlabelled": counts.unlabelled,
+            "unmeasured": counts.unmeasured,
+            "most_rois": counts.most_rois,
+        },
+        "features": features.collect::<Value>(),
+        "extractor_settings": settings.collect::<Map<_, _>>(),
+        "candidates": candidates.collect::<Value>(),
+        "subsets": subsets.collect::<Value>(),
+        "validation": validation,
+        "notes": card.notes,
+        "posterior": model.separable_posterior().as_ref().map(posterior),
+    })
+}
+
+fn estimate(estimate: &Estimate) -> Value {
+    json!({"value": estimate.value, "low": estimate.low, "high": estimate.high})
+}
+
+fn posterior(posterior: &SeparablePosterior) -> Value {
+    let list = |estimates: &[Estimate]| estimates.iter().map(estimate).collect::<Value>();
+    let [negative, positive] = posterior.classes.each_ref().map(|class| {
+        let rows = class.covariances.chunks(posterior.features.len().max(1));
+        json!({"means": list(&class.means), "covariances": rows.map(list).collect::<Value>()})
+    });
+    let rho = &posterior.rho;
+    json!({
+        "kernel": posterior.kernel.name(),
+        "nugget": posterior.nugget,
+        "rho": estimate(&rho.rho),
+        "rho_is_fixed": rho.fixed,
+        "rho_nodes": rho.nodes.iter().map(|(rho, weight)| json!({"rho": rho, "weight": weight})).collect::<Value>(),
+        "median_distance_mm": rho.median_distance_mm,
+        "correlation": estimate(&rho.correlation),
+        "features": posterior.features,
+        "original_units": posterior.original_units,
+        "negative": negative,
+        "positive": positive,
+    })
+}
