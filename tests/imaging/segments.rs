@@ -28,7 +28,7 @@ fn segments_are_chosen_by_name_number_or_code() {
     };
     assert_eq!(choose(&["LESION"], false).unwrap(), ["Lesion (2)", "lesion (3)"]);
     assert_eq!(choose(&["li*", "1"], false).unwrap(), ["Liver"]);
-    for code in ["sct:4147007", "4147007", "mass"] {
+    for code in ["sct:4147007", "4147007", "mass", "4.0"] {
         assert_eq!(choose(&[code], false).unwrap(), ["4"]);
     }
     assert_refused(choose(&["Liver", "Tumour"], false), "'Tumour'");

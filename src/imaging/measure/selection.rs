@@ -36,7 +36,7 @@ impl Segment {
             None => !text.is_empty() && text.to_lowercase() == wanted,
         };
         is(&self.name)
-            || is(&self.number.to_string())
+            || wanted.parse() == Ok(f64::from(self.number))
             || self.codes.iter().any(|c| is(&c.value) || is(&c.meaning) || is(&format!("{}:{}", c.scheme, c.value)))
     }
 }
