@@ -1,0 +1,167 @@
+// Usage: Tests HEADER MODEL...    It prints nothing unless a test fails.
+using System;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Text.RegularExpressions;
+using System.Threading;
+using Roirisk;
+
+static class Program
+{
+    static void Check(bool holds, string what)
+    {
+        if (!holds) throw new Exception("failed: " + what);
+    }
+
+    static bool Near(double a, double b) => Math.Abs(a - b) < 1e-9;
+
+    static T Throws<T>(Action action) where T : Exception
+    {
+        try
+        {
+            action();
+        }
+        catch (T thrown)
+        {
+            return thrown;
+        }
+        throw new Exception("failed: no " + typeof(T).Name);
+    }
+
+    sealed class Reporter : IProgress<double>
+    {
+        public Action OnReport;
+
+        public void Report(double done) => OnReport();
+    }
+
+    static void TheBindingFollowsTheHeader(string header)
+    {
+        var library = typeof(Model).Assembly;
+        var native = library.GetType("Roirisk.Native");
+        var functions = Regex.Matches(header, @"^\w[^(\n]*\b(roirisk_\w+)\(([^)]*)\);", RegexOptions.Multiline);
+        Check(functions.Count == native.GetMethods(BindingFlags.Public | BindingFlags.Static).Length, "the functions");
+        foreach (Match function in functions)
+        {
+            string name = function.Groups[1].Value, parameters = function.Groups[2].Value;
+            var count = parameters == "void" ? 0 : parameters.Split(',').Length;
+            Check(native.GetMethod(name)?.GetParameters().Length == count, name);
+        }
+
+        var constants = library.GetTypes().Where(type => type.IsEnum || type == native)
+            .SelectMany(type => type.GetFields(BindingFlags.Public | BindingFlags.Static)).ToArray();
+        foreach (Match define in Regex.Matches(header, @"#define (ROIRISK_\w+) (-?\d+)"))
+        {
+            var name = define.Groups[1].Value.Replace("_", "");
+            Check(constants.Any(constant => name.EndsWith(constant.Name.ToUpperInvariant(), StringComparison.Ordinal) &&
+                Convert.ToInt64(constant.GetRawConstantValue()) == long.Parse(define.Groups[2].Value)), name);
+        }
+    }
+
+    // Simulated ROIs near the training medians, in one plane.
+    static double[] Features(Model model, int rois) => (
+        from roi in Enumerable.Range(0, rois)
+        from f in Enumerable.Range(0, model.FeatureNames().Length)
+        let median = model.Card(CardNumber.FeatureMedian, f)
+        select median + (median - model.Card(CardNumber.FeatureLowest, f)) * 0.1 * Math.Sin(7 * roi + f)).ToArray();
+
+    static double[] Positions(int rois) =>
+        Enumerable.Range(0, rois)
+            .SelectMany(roi => new[] { 17.0 * (roi % 6), 19.0 * (roi / 6 % 6) + roi * 1e-2, 0 }).ToArray();
+
+    static void Scoring(string path)
+    {
+        var model = Model.Load(File.ReadAllBytes(path));
+        var columns = model.FeatureNames();
+        double[] features = Features(model, 3), risks = new double[3];
+        var fingerprint = model.Card(CardText.Fingerprint);
+        var absent = Throws<RoiriskException>(() => new Scorer(model, new[] { "größe" }));
+        Check(absent.Status == Status.ColumnMismatch && absent.Feature == columns[0], "an absent column");
+
+        var scorer = new Scorer(model, columns);
+        model.Dispose();
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        Throws<ObjectDisposedException>(() => model.Card(CardText.Name));
+        scorer.SetAlpha(0.7);
+        scorer.SetPrevalence(0.4);
+        scorer.SetSeed(ulong.MaxValue);
+        scorer.SetEngine(Engine.Auto);
+        var labels = new Label[3];
+        scorer.Score(features, Positions(3), labels, risks);
+        var patient = new Patient(columns.Length, features, Positions(3));
+        var result = scorer.Score(patient);
+        Check(result.Labels.SequenceEqual(labels) && result.Risks.Zip(risks, Near).All(near => near), "both ways");
+        Check(result.Alpha == 0.7 && result.Prevalence == 0.4 && result.Seed == ulong.MaxValue, "the settings");
+        Check(result.ModelFingerprint == fingerprint && result.LibraryVersion == Library.Version, "the audit");
+        Check(Near(result.AnyPositive, 1 - result.CountDistribution[0]) && result.Engine == Engine.Exact,
+            "the patient");
+        Check(scorer.Explain(patient).FeatureEffects.Count == features.Length, "the explanation");
+        Check(scorer.BiopsyValue(patient, 1) == scorer.BiopsyValues(patient)[1], "the value of a biopsy");
+        patient.SetKnownLabel(1, Label.Positive);
+        result = scorer.Score(patient);
+        Check(result.Risks[1] == 1 && result.Flags[1].Names().Contains("known"), "a known label");
+
+        Throws<RoiriskException>(() => scorer.Score(features, Positions(2), labels, risks));
+        Throws<RoiriskException>(() => scorer.Score(features, Positions(3), labels, new double[2]));
+        features[features.Length - 1] = double.PositiveInfinity;
+        Check(Throws<RoiriskException>(() => scorer.Score(features, Positions(3), labels, risks)).Roi == 2, "the ROI");
+
+        var source = new CancellationTokenSource();
+        Throws<OperationCanceledException>(() => scorer.BiopsyValues(patient, source.Token,
+            new Reporter { OnReport = source.Cancel }));
+        var thrower = new Reporter { OnReport = () => { throw new TimeoutException(); } };
+        Throws<TimeoutException>(() => scorer.BiopsyValues(patient, CancellationToken.None, thrower));
+        Check(scorer.Score(patient).Risks.SequenceEqual(result.Risks), "recovery");
+    }
+
+    static void Measuring()
+    {
+        var affine = new double[] { 2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 3, 0 };
+        using (Image mask = new Image(PixelType.Uint8, 4, 1), map = new Image(PixelType.Int16, 4, 1))
+        using (var segmentation = new Segmentation())
+        {
+            mask.SetAffine(Space.Lps, affine);
+            map.SetAffine(Space.Lps, affine);
+            map.SetStrides(6, -2, 0, 0);
+            map.SetRescale(2, 1);
+            map.SetIndex(5);
+            segmentation.AddLabels(mask, new byte[] { 1, 1, 0, 2 });
+            segmentation.SetName(1, "Läsion");
+            using (var measurement = new Measurement(segmentation, new[] { "läsion" }))
+            {
+                measurement.Add("adc", map, new short[] { 9, 9, -10, 20 });
+                var measured = measurement.Finish();
+                Check(measured.Names().Single() == "Läsion" && measured.Columns()[1] == "adc_mean", "the names");
+                Check(Near(measured.Features()[0], 24) && Near(measured.Features()[1], 11), "the features");
+                Check(measured.Outline(0, "adc", out var slice).Length == 10 && slice == 5, "the outline");
+            }
+        }
+    }
+
+    static void Studies()
+    {
+        using (var connectivity = new Connectivity(new[] { "A", "B", "C" }, Transform.Pearson))
+        {
+            var row = connectivity.Correlate(new double[] { 1, 2, 3, 4, 1, 3, 2, 4, 5, 5, 5, 5 }, Layout.RoiByTime);
+            Check(Near(row[0], 0.8) && connectivity.Columns()[0] == "r:A~B", "a correlation");
+            Check(double.IsNaN(row[1]) && connectivity.Notes().Single().Contains("flat"), "a flat series");
+        }
+        Check(Math.Abs(Plan.Forecast(2, 1, 4)[ForecastFigure.KnownOrder] - 0.17289) < 1e-5, "a forecast");
+        Check(Plan.PerGroup(2, 10, 0.02) > Plan.PerGroup(2, 1, 0.02), "a study's size");
+        var labels = new[] { 0, 0, 0, 1, 1, 1 }.Select(label => (Label)label).ToArray();
+        Check(Near(Plan.Pilot(new double[] { 0, 1, 2, 3, 4, 5 }, labels)[PilotFigure.ObservedEffectSize], 3),
+            "a pilot");
+    }
+
+    static void Main(string[] arguments)
+    {
+        TheBindingFollowsTheHeader(File.ReadAllText(arguments[0]));
+        Check(Throws<RoiriskException>(() => Model.LoadFile("modèle")).Message.Contains("modèle"), "UTF-8");
+        Check(arguments.Length > 1, "some models");
+        foreach (var path in arguments.Skip(1)) Scoring(path);
+        Measuring();
+        Studies();
+    }
+}
