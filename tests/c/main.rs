@@ -2,6 +2,13 @@
 
 mod header;
 
+#[cfg(unix)]
+mod compile;
+#[cfg(all(unix, feature = "train"))]
+mod hosts;
+#[cfg(unix)]
+mod programs;
+
 use std::path::{Path, PathBuf};
 
 fn in_project(path: &str) -> PathBuf {
