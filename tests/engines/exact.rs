@@ -1,5 +1,5 @@
 use crate::patients::{Design, Kernel, direct_log_weight, levels};
-use crate::{Run, gap};
+use crate::{Run, edit_row, gap, picked, reordered};
 use roirisk::numeric::special::log_sum_exp;
 use roirisk::posterior::separable::{Weights, log_weight};
 use roirisk::posterior::{Engine, Posterior};
@@ -81,4 +81,46 @@ fn one_labelling_has_the_weight_of_the_formula() {
     let weights = Design { rois: 45, nodes: 5, power: 0.8, ..Design::default() }.weights();
     let labelling: Vec<_> = (0..45).map(|roi| roi % 4 == 1).collect();
     assert!((log_weight(&weights, &labelling).unwrap() - direct_log_weight(&weights, &labelling)).abs() < 1e-9);
+}
+
+#[test]
+fn the_order_of_the_rows_does_not_matter() {
+    for (nodes, separation) in [(1, 1.0), (6, 3.0)] {
+        let weights = Design { rois: 16, nodes, separation, ..Design::default() }.weights();
+        let order: Vec<_> = (0..16).map(|roi| (7 * roi + 3) % 16).collect();
+        let [want, got] = [&weights, &reordered(&weights, &order)].map(|one| Run::new(Engine::Exact).on(one).unwrap());
+        assert!(gap(&got.risks, &picked(&want.risks, &order)) < 1e-11);
+        assert_eq!(got.mode, picked(&want.mode, &order));
+    }
+}
+
+#[test]
+fn gross_outliers_do_not_overflow() {
+    for size in [1e3, 1e12, 1e40] {
+        // Outliers along the axes leave the formula's own m × m matrices well scaled.
+        let mut weights = Design { rois: 9, kernel: Kernel::Compound(0.5), ..Design::default() }.weights();
+        for (feature, roi) in [0, 1, 2, 5, 8].into_iter().enumerate() {
+            edit_row(&mut weights, roi, |row, _| row[feature] = size);
+        }
+        assert_follows_formula(&weights, &[], &size);
+    }
+}
+
+#[test]
+fn weights_may_span_thousands_of_nats() {
+    for log_odds in [-900.0, 900.0] {
+        assert_follows_formula(&Weights { log_odds, ..Design::default().weights() }, &[], &log_odds);
+    }
+    let mut weights = Design { nodes: 16, ..Design::default() }.weights();
+    for (index, node) in weights.nodes.iter_mut().enumerate() {
+        node.log_weight = if index == 0 { f64::NEG_INFINITY } else { 500.0 * index.min(14) as f64 };
+    }
+    assert_follows_formula(&weights, &[], &"nodes");
+}
+
+#[test]
+fn with_no_power_only_the_prior_is_left() {
+    let weights = Design { rois: 14, power: 0.0, ..Design::default() }.weights();
+    let prior = 1.0 / (1.0 + (-weights.log_odds).exp());
+    assert!(gap(&Run::new(Engine::Exact).on(&weights).unwrap().risks, &[prior; 14]) < 1e-12);
 }

@@ -1,11 +1,13 @@
 //! The two engines of the separable model, on simulated patients.
 
+mod approximate;
 mod exact;
+mod guards;
 mod patients;
 
 use fearless_simd::Level;
 use roirisk::Result;
-use roirisk::posterior::separable::{Weights, Workspace};
+use roirisk::posterior::separable::{Correlation, Weights, Workspace};
 use roirisk::posterior::{Engine, Posterior, Request};
 
 #[derive(Clone, Copy)]
@@ -44,4 +46,33 @@ impl Run<'_> {
 fn gap(first: &[f64], second: &[f64]) -> f64 {
     assert_eq!(first.len(), second.len());
     first.iter().zip(second).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap_or(0.0)
+}
+
+/// The same patient with row i taken from row `order[i]`.
+fn reordered(weights: &Weights, order: &[usize]) -> Weights {
+    let (n, m) = (weights.roi_count, weights.dimension);
+    let square = |values: &[f64]| (0..values.len()).map(|at| values[order[at / n] * n + order[at % n]]).collect();
+    let mut result = Weights { distances: square(&weights.distances), ..weights.clone() };
+    for node in &mut result.nodes {
+        if let Correlation::Matrix(values) = &mut node.correlation {
+            *values = square(values);
+        }
+        for class in &mut node.classes {
+            class.whitened = order.iter().flat_map(|&roi| &class.whitened[roi * m..][..m]).copied().collect();
+        }
+    }
+    result
+}
+
+fn picked<T: Copy>(values: &[T], order: &[usize]) -> Vec<T> {
+    order.iter().map(|&at| values[at]).collect()
+}
+
+/// Changes one ROI's whitened row in every node and class.
+fn edit_row(weights: &mut Weights, roi: usize, edit: impl Fn(&mut [f64], &[f64])) {
+    let m = weights.dimension;
+    for class in weights.nodes.iter_mut().flat_map(|node| &mut node.classes) {
+        let first_row = class.whitened[..m].to_vec();
+        edit(&mut class.whitened[roi * m..][..m], &first_row);
+    }
 }

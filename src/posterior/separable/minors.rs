@@ -103,6 +103,7 @@ pub fn eliminate<S: Simd>(source: &[Entry], row: usize, taken: f64x8<S>, target:
     let [pivot_a, pivot_b] = pivots(simd, source, row);
     let (scale_a, scale_b) = (-taken / pivot_a, -taken / pivot_b);
     let last = &source[triangle(row)..][..row];
+    let (source, target) = (&source[..triangle(row)], &target[..triangle(row)]);
     let mut start = 0;
     for (i, head) in last.iter().enumerate() {
         let [head_a, head_b] = read(simd, head);

@@ -3,7 +3,7 @@
 use super::LEAF_ROIS;
 use super::walk::{Branch, Walk};
 use crate::numeric::lanes::{LANES, exp};
-use crate::posterior::separable::minors::{Entry, ln, ln_ratio, read};
+use crate::posterior::separable::minors::{Entry, ln, ln_ratio, read, triangle};
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 const SUBSETS: usize = 1 << LEAF_ROIS;
@@ -43,18 +43,21 @@ impl<S: Simd> Walk<'_, '_, S> {
     pub fn leaf(&mut self, branch: &Branch) {
         self.simd.vectorize(
             #[inline(always)]
-            || self.leaf_body(branch),
+            || match branch.left {
+                // The usual case is compiled apart, with its loops unrolled.
+                LEAF_ROIS => self.leaf_body(branch, LEAF_ROIS),
+                rows => self.leaf_body(branch, rows.min(LEAF_ROIS - 1)),
+            },
         );
     }
 
     #[inline(always)]
-    fn leaf_body(&mut self, branch: &Branch) {
-        let (simd, rows) = (self.simd, branch.left.min(LEAF_ROIS));
-        let zero = f64x8::splat(simd, 0.0);
+    fn leaf_body(&mut self, branch: &Branch, rows: usize) {
+        let zero = f64x8::splat(self.simd, 0.0);
         let mut weights = [zero; SUBSETS];
         let mut logs = [zero; SUBSETS];
         for group in 0..self.layout.groups {
-            let top = self.weigh(branch, group, &mut logs[..1 << rows]);
+            let top = self.weigh(branch, group, rows, &mut logs);
             if top.simd_gt(self.top).any_true() {
                 self.top = top.reduce_max();
                 if self.top > self.shift + HEADROOM {
@@ -85,22 +88,31 @@ impl<S: Simd> Walk<'_, '_, S> {
 
     /// Writes one group's log weight for each subset of positives, and returns the greatest in each lane.
     #[inline(always)]
-    fn weigh(&self, branch: &Branch, group: usize, logs: &mut [f64x8<S>]) -> f64x8<S> {
-        let (simd, rows) = (self.simd, branch.left.min(LEAF_ROIS));
-        let [negative, positive] = branch.matrices.map(|(start, step)| &self.arena[start + group * step..]);
-        let (a0, b0) = (minors(simd, negative, 0, rows), minors(simd, negative, 1, rows));
-        let (a1, b1) = (minors(simd, positive, 0, rows), minors(simd, positive, 1, rows));
+    fn weigh(&self, branch: &Branch, group: usize, rows: usize, logs: &mut BySubset<S>) -> f64x8<S> {
+        let (simd, all) = (self.simd, (1 << rows) - 1);
         let path = &self.paths[branch.path + group];
-        let by_size = &self.ceilings[self.layout.ceiling(group, 0, branch.positives)..];
+        let by_size = &self.ceilings[self.layout.ceiling(group, 0, branch.positives)..][..=rows];
+        let mut volumes = [f64x8::splat(simd, 1.0); SUBSETS];
+        for subset in 0..all + 1 {
+            logs[subset] = path.volume.get(simd) + by_size[SUBSET_SIZES[subset]].get(simd);
+        }
+        for class in 0..2 {
+            let (start, step) = branch.matrices[class];
+            let matrix = &self.arena[start + group * step..][..triangle(rows)];
+            let (a, b) = (minors(simd, matrix, 0, rows), minors(simd, matrix, 1, rows));
+            let (exponent, ratio) = (path.exponents[class].get(simd), path.ratios[class].get(simd));
+            let complement = if class == 0 { all } else { 0 };
+            logs[complement] = exponent.mul_add(ratio, logs[complement]);
+            for own in 1..all + 1 {
+                let exponent = exponent + 0.5 * self.power * SUBSET_SIZES[own] as f64;
+                let subset = (own ^ complement) % SUBSETS;
+                logs[subset] = exponent.mul_add(ratio + ln_ratio(a[own], b[own]), logs[subset]);
+                volumes[subset] *= a[own];
+            }
+        }
         let mut top = f64x8::splat(simd, f64::NEG_INFINITY);
-        for (subset, log) in logs.iter_mut().enumerate() {
-            let (rest, size) = (subset ^ ((1 << rows) - 1), SUBSET_SIZES[subset]);
-            let ratio0 = path.ratios[0].get(simd) + ln_ratio(a0[rest], b0[rest]);
-            let ratio1 = path.ratios[1].get(simd) + ln_ratio(a1[subset], b1[subset]);
-            let exponent0 = path.exponents[0].get(simd) + 0.5 * self.power * (rows - size) as f64;
-            let exponent1 = path.exponents[1].get(simd) + 0.5 * self.power * size as f64;
-            let rest = ln(a0[rest] * a1[subset]).mul_add(self.volume_power, path.volume.get(simd));
-            *log = exponent0.mul_add(ratio0, exponent1.mul_add(ratio1, rest + by_size[size].get(simd)));
+        for (log, &volume) in logs[..=all].iter_mut().zip(&volumes) {
+            *log = ln(volume).mul_add(self.volume_power, *log);
             top = top.max(*log);
         }
         top

@@ -2,6 +2,7 @@
 
 use super::{LEAF_ROIS, Layout, Path, Scratch, Sums};
 use crate::Result;
+use crate::numeric::lanes::LANES;
 use crate::posterior::separable::Task;
 use crate::posterior::separable::minors::{Entry, Lanes, eliminate, pivots, triangle};
 use crate::posterior::separable::pace::Pace;
@@ -57,7 +58,7 @@ impl<S: Simd> Walk<'_, '_, S> {
     #[inline(always)]
     pub fn run(simd: S, task: Task, layout: Layout, scratch: &mut Scratch, pace: &mut Pace) -> Result<(f64, usize)> {
         let Layout { depth, groups, .. } = layout;
-        let term_bits = depth + (groups * crate::numeric::lanes::LANES).next_power_of_two().ilog2() as usize;
+        let term_bits = depth + (groups * LANES).next_power_of_two().ilog2() as usize;
         let mut walk = Walk {
             simd,
             layout,
@@ -105,25 +106,30 @@ impl<S: Simd> Walk<'_, '_, S> {
     fn fork(&mut self, branch: &Branch) -> Result<()> {
         self.simd.vectorize(
             #[inline(always)]
-            || self.fork_body(branch),
+            || match branch.left - 1 {
+                // Half of all forks are just above the leaves. They are compiled apart, with their loops unrolled.
+                LEAF_ROIS => self.fork_body(branch, LEAF_ROIS),
+                row => self.fork_body(branch, row),
+            },
         )
     }
 
     #[inline(always)]
-    fn fork_body(&mut self, branch: &Branch) -> Result<()> {
-        let (simd, groups, row) = (self.simd, self.layout.groups, branch.left - 1);
+    fn fork_body(&mut self, branch: &Branch, row: usize) -> Result<()> {
+        let (simd, groups) = (self.simd, self.layout.groups);
         let (one, size) = (f64x8::splat(simd, 1.0), triangle(row));
         self.pace.reach(branch.share);
         self.pace.spend(groups * (2_000 + 8 * size))?;
 
-        // The likelier label goes first, since an early heavy labelling lets more be skipped.
-        let bounds = [self.extend(branch, 0), self.extend(branch, 1)];
-        let first = usize::from(bounds[1] > bounds[0]);
+        // The likelier label goes first, since an early heavy labelling lets more be skipped. Low in the tree, waiting
+        // to learn which that is costs more than it saves.
+        let bounds = [self.extend(branch, row, 0), self.extend(branch, row, 1)];
+        let first = if row > LEAF_ROIS + 1 { usize::from(bounds[1] > bounds[0]) } else { 0 };
         self.sums[branch.left].branch = Lanes::default();
         for turn in 0..2 {
             let class = first ^ turn;
             if bounds[class] < self.top - self.margin {
-                break;
+                continue;
             }
             let (start, step) = branch.matrices[class];
             for group in 0..groups {
@@ -152,8 +158,8 @@ impl<S: Simd> Walk<'_, '_, S> {
     ///
     /// B exceeds A, so a further ROI can only lower a ratio; what else it can add is in the ceiling.
     #[inline(always)]
-    fn extend(&mut self, branch: &Branch, class: usize) -> f64 {
-        let (simd, groups, row) = (self.simd, self.layout.groups, branch.left - 1);
+    fn extend(&mut self, branch: &Branch, row: usize, class: usize) -> f64 {
+        let (simd, groups) = (self.simd, self.layout.groups);
         let (start, step) = branch.matrices[class];
         let mut bound = f64x8::splat(simd, f64::NEG_INFINITY);
         for group in 0..groups {

@@ -1,6 +1,6 @@
 //! The particles' Cholesky factors, kept as a tree so that a row which they share is stored and solved once.
 
-use super::field::{PARTICLE_BYTES, Pivots};
+use super::field::Pivots;
 use super::general::Quad;
 use crate::Result;
 use crate::numeric::lanes::LANES;
@@ -58,10 +58,8 @@ impl Ancestry {
         refill(&mut self.twigs, 1, Twig::default())
     }
 
-    /// Lineages that neither die nor merge make the tree grow without bound, so a full tree halves the particles.
-    pub fn room(&self) -> usize {
-        let (most, children) = (PARTICLE_BYTES / (self.width * size_of::<Lanes>()), self.child_slots.len());
-        (most.saturating_sub(self.twigs.len()) / 3).max(children / 4).max(2)
+    pub fn footprint(&self) -> usize {
+        (self.twigs.len() + self.child_slots.len()) * self.width * size_of::<Lanes>()
     }
 
     fn reserve_children(&mut self, count: usize) -> Result<()> {

@@ -1,9 +1,6 @@
-//! Gibbs sweeps that start from the filter's particles.
-//!
-//! The filter finds the modes and their weights, but its particles descend from few labellings of the first ROIs. A
-//! sweep cannot cross between modes, but it renews the labels within one, and gives each ROI's chance given all the
-//! others, which varies far less than its label does. It leaves the posterior unchanged, so it adds no bias.
+//! One whole labelling under one node, and the moves that change it.
 
+use super::blocks::Beam;
 use super::field::{Field, Labelling, Labels, Scene};
 use crate::Result;
 use crate::numeric::special::sigmoid;
@@ -82,26 +79,56 @@ impl<'a, 'w> Chain<'a, 'w> {
     }
 
     pub fn jump(&mut self, labels: &Labels) -> Result<()> {
-        for place in 0..self.scene.order.unknown {
-            if self.state.labels.get(place) != labels.get(place) {
-                let choice = self.reconsider(place)?;
-                self.assign(&choice, labels.get(place))?;
-            }
+        (0..self.scene.order.unknown).try_for_each(|place| self.relabel(place, labels.get(place)))
+    }
+
+    fn relabel(&mut self, place: usize, class: usize) -> Result<()> {
+        if self.state.labels.get(place) == class {
+            return Ok(());
+        }
+        let choice = self.reconsider(place)?;
+        self.assign(&choice, class)
+    }
+
+    /// Redraws each label in turn, and writes each ROI's chance. Adds `weight` in all to `counts`.
+    pub fn sweep(&mut self, rng: &mut ChaCha8Rng, chances: &mut [f64], counts: &mut [f64], weight: f64) -> Result<()> {
+        let share = weight / chances.len() as f64;
+        for (place, chance) in chances.iter_mut().enumerate() {
+            let choice = self.reconsider(place)?;
+            *chance = sigmoid(self.log_odds(&choice));
+            let others = self.state.sizes[1] - self.state.labels.get(place);
+            counts[others] += share * (1.0 - *chance);
+            counts[others + 1] += share * *chance;
+            self.assign(&choice, usize::from(rng.random::<f64>() < *chance))?;
         }
         Ok(())
     }
 
-    /// Redraws each label in turn. Adds 1 in all to `counts`, and each ROI's chance to its entry of `risks`.
-    pub fn sweep(&mut self, rng: &mut ChaCha8Rng, risks: &mut [f64], counts: &mut [f64]) -> Result<()> {
-        let share = 1.0 / risks.len() as f64;
-        for (place, risk) in risks.iter_mut().enumerate() {
-            let choice = self.reconsider(place)?;
-            let chance = sigmoid(self.log_odds(&choice));
-            let others = self.state.sizes[1] - self.state.labels.get(place);
-            *risk += chance;
-            counts[others] += share * (1.0 - chance);
-            counts[others + 1] += share * chance;
-            self.assign(&choice, usize::from(rng.random::<f64>() < chance))?;
+    /// Redraws the labels of `members` together, and writes their chances.
+    pub fn redraw(
+        &mut self,
+        members: &[usize],
+        beam: &mut Beam,
+        rng: &mut ChaCha8Rng,
+        chances: &mut [f64],
+    ) -> Result<()> {
+        let Some(whole) = self.field.as_general() else { return Ok(()) };
+        if !beam.search(self.scene, whole, &self.state, members, self.pace)? {
+            members.iter().for_each(|&place| chances[place] = self.state.labels.get(place) as f64);
+            return Ok(());
+        }
+        let (found, weights) = (&beam.filter.particles, &beam.filter.weights);
+        let total = weights.iter().sum::<f64>();
+        let mut point = rng.random::<f64>() * total;
+        let is_reached = |weight: &f64| {
+            point -= weight;
+            point < 0.0
+        };
+        let drawn = &found[weights.iter().position(is_reached).unwrap_or(0)];
+        for (position, &place) in members.iter().enumerate() {
+            let positive = found.iter().zip(weights).map(|(one, weight)| one.labels.get(position) as f64 * weight);
+            chances[place] = positive.sum::<f64>() / total;
+            self.relabel(place, drawn.labels.get(position))?;
         }
         Ok(())
     }

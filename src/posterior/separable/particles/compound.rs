@@ -3,7 +3,7 @@
 //! With σ = 1 − ρ and τ = ρ + 1/κ, an ROI w that joins k others of sum s has the residual e = w − g s, where
 //! g = τ/(σ + kτ). Its pivots are a = σ(1 + g) and b = a + eᵀPe, and P⁻¹, at first the identity, grows by eeᵀ/a.
 
-use super::field::{Field, Labelling, PARTICLE_BYTES, Pivots, Scene};
+use super::field::{Field, Labelling, Pivots, Scene};
 use crate::Result;
 use crate::numeric::lanes::LANES;
 use crate::numeric::refill;
@@ -12,13 +12,16 @@ use crate::posterior::separable::pace::Pace;
 use crate::posterior::separable::{Correlation, Node, Weights};
 use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
 
+/// With more, the m × m statistics cost more than the general field does.
+const MOST_FEATURES: usize = 64;
+
 /// Whether a node can be scored from sufficient statistics. Taking an ROI out of P loses digits as the square of its
 /// `|w|²/σ`, so gross outliers are left to the general field, as is all that it might refuse.
 pub fn suits(weights: &Weights, node: &Node) -> bool {
     let Correlation::Compound(rho) = node.correlation else { return false };
     let (n, m) = (weights.roi_count, weights.dimension);
     (0.0..1.0 - 1e-6).contains(&rho)
-        && m > 0
+        && (1..=MOST_FEATURES).contains(&m)
         && node.classes.iter().all(|class| {
             let is_tame = |row: &[f64]| row.iter().map(|w| w * w).sum::<f64>() < 1e4 * (1.0 - rho);
             class.kappa > 1e-3 && class.whitened[..n * m].chunks(m).all(is_tame)
@@ -40,6 +43,7 @@ pub struct Compound {
     /// For each particle and class: s, then the rows of P.
     states: Vec<Lanes>,
     next_states: Vec<Lanes>,
+    particles: usize,
     /// Pe, for each child.
     directions: Vec<Lanes>,
     residual: Vec<Lanes>,
@@ -134,6 +138,7 @@ impl Field for Compound {
     }
 
     fn predict(&mut self, place: usize, particles: &[Labelling], pivots: &mut [Pivots], pace: &mut Pace) -> Result<()> {
+        self.particles = particles.len();
         grow(&mut self.directions, pivots.len() * self.width)?;
         dispatch!(self.level(), simd => {
             for (child, pivots) in pivots.iter_mut().enumerate() {
@@ -144,8 +149,8 @@ impl Field for Compound {
         pace.spend(pivots.len() * (30 + 6 * self.state_len()))
     }
 
-    fn room(&self) -> usize {
-        (PARTICLE_BYTES / (4 * self.state_len() * size_of::<Lanes>())).max(2)
+    fn footprint(&self) -> usize {
+        4 * self.particles * self.state_len() * size_of::<Lanes>()
     }
 
     fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots]) -> Result<()> {
@@ -196,6 +201,6 @@ impl Field for Compound {
     }
 
     fn sweep_cost(&self) -> f64 {
-        2.0
+        2.5
     }
 }

@@ -1,13 +1,11 @@
 //! What the filter and the chain need to know of one node's correlations.
 
+use super::general::General;
 use super::order::Order;
 use crate::Result;
 use crate::limits::MAX_SEPARABLE_ROIS;
 use crate::posterior::separable::pace::Pace;
 use crate::posterior::separable::{Node, Task};
-
-/// The memory that the particles of one run may take.
-pub const PARTICLE_BYTES: usize = 32 << 20;
 
 /// One node of one patient.
 #[derive(Clone, Copy)]
@@ -74,8 +72,8 @@ pub trait Field {
     /// Writes the pivots of `place` for each child: child 2i + c gives it to class c in particle i.
     fn predict(&mut self, place: usize, particles: &[Labelling], pivots: &mut [Pivots], pace: &mut Pace) -> Result<()>;
 
-    /// How many children can be kept within [`PARTICLE_BYTES`].
-    fn room(&self) -> usize;
+    /// The memory that the particles now take, in bytes.
+    fn footprint(&self) -> usize;
 
     /// Makes the `children`, which are in rising order, the particles.
     fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots]) -> Result<()>;
@@ -91,4 +89,9 @@ pub trait Field {
 
     /// About how many particles cost as much as one sweep of the chain.
     fn sweep_cost(&self) -> f64;
+
+    /// Only the general field has neighbours, and so blocks.
+    fn as_general(&mut self) -> Option<&mut General> {
+        None
+    }
 }

@@ -18,14 +18,18 @@ pub enum Thinning<'a> {
     Greedy,
 }
 
+/// The memory that the particles of one run may take.
+const PARTICLE_BYTES: usize = 64 << 20;
 /// Children lighter than this, beside the heaviest, are not kept merely because there is room.
-const LEAST_THRESHOLD: f64 = 1e-14;
+const LEAST_THRESHOLD: f64 = 1e-10;
 
 #[derive(Default)]
 pub struct Filter {
     /// Particles with a common ancestor stand together.
     pub particles: Vec<Labelling>,
     pub weights: Vec<f64>,
+    /// The greatest share of [`PARTICLE_BYTES`] that the last run took.
+    pub fullness: f64,
     next_particles: Vec<Labelling>,
     children: Vec<usize>,
     /// These have an entry for each child, padded to whole vectors.
@@ -43,21 +47,42 @@ impl Filter {
         scene: Scene,
         field: &mut dyn Field,
         count: usize,
+        thinning: Thinning,
+        pace: &mut Pace,
+    ) -> Result<f64> {
+        let route = scene.order.route.iter().copied();
+        let gain = self.extend(scene, field, Labelling::default(), route, count, thinning, pace)?;
+        Ok(scene.node.log_size_weight(scene.task.weights, [0, 0]) + gain)
+    }
+
+    /// Adds the places of `route` to `start`, and returns the log of the factor by which they raise its weight.
+    #[expect(clippy::too_many_arguments)]
+    pub fn extend(
+        &mut self,
+        scene: Scene,
+        field: &mut dyn Field,
+        start: Labelling,
+        route: impl Iterator<Item = usize>,
+        count: usize,
         mut thinning: Thinning,
         pace: &mut Pace,
     ) -> Result<f64> {
         field.begin()?;
-        refill(&mut self.particles, 1, Labelling::default())?;
+        refill(&mut self.particles, 1, start)?;
         refill(&mut self.weights, 1, 1.0)?;
-        let mut log_unit = scene.node.log_size_weight(scene.task.weights, [0, 0]);
-        for &place in &scene.order.route {
+        self.fullness = 0.0;
+        let mut log_unit = 0.0;
+        for place in route {
             let child_count = 2 * self.particles.len();
             refill(&mut self.pivots, padded(child_count), [1.0; 2])?;
             field.predict(place, &self.particles, &mut self.pivots[..child_count], pace)?;
             self.start_weights(scene, place)?;
             log_unit += dispatch!(scene.task.level, simd => self.finish_weights(simd, scene));
 
-            let count = count.min(field.room());
+            // Lineages that neither die nor merge could fill any memory, so a full run sheds particles.
+            let fullness = field.footprint() as f64 / PARTICLE_BYTES as f64;
+            self.fullness = self.fullness.max(fullness);
+            let count = if fullness > 1.0 { (3 * self.particles.len() / 4).clamp(1, count) } else { count };
             self.children.clear();
             self.children.try_reserve(child_count)?;
             self.weights.clear();
@@ -77,6 +102,24 @@ impl Filter {
             pace.spend(100 * child_count + 500)?;
         }
         Ok(log_unit + self.weights.iter().sum::<f64>().ln())
+    }
+
+    /// Draws `count` particles, each with the share of the total weight for which it stands. The draws follow the root
+    /// of the weights, so that a light mode is not missed by every run, which would hide the error.
+    pub fn spread(&self, count: usize, rng: &mut ChaCha8Rng) -> impl Iterator<Item = (&Labelling, f64)> + use<'_> {
+        const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+        let stretch = self.weights.iter().map(|weight| weight.sqrt()).sum::<f64>() / count as f64;
+        let (total, offset) = (self.weights.iter().sum::<f64>(), rng.random::<f64>());
+        let (mut particle, mut passed) = (0, self.weights[0].sqrt());
+        (0..count).map(move |draw| {
+            // Each point is uniform in its own stretch, and no two are at the same spot in theirs.
+            let point = (draw as f64 + (offset + GOLDEN_RATIO * draw as f64).fract()) * stretch;
+            while passed < point && particle + 1 < self.weights.len() {
+                particle += 1;
+                passed += self.weights[particle].sqrt();
+            }
+            (&self.particles[particle], self.weights[particle].sqrt() * stretch / total)
+        })
     }
 
     /// Writes the part of each child's log gain that does not depend on its pivots.

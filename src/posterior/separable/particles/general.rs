@@ -1,9 +1,10 @@
 //! Any correlation matrix, through the n × n matrices A and B of both classes.
 
 use super::ancestry::Ancestry;
-use super::field::{Field, Labelling, Pivots, Scene};
+use super::field::{Field, Labelling, Labels, Pivots, Scene};
 use crate::Result;
 use crate::numeric::lanes::LANES;
+use crate::numeric::refill;
 use crate::posterior::separable::minors::{Lanes, grow};
 use crate::posterior::separable::pace::Pace;
 use fearless_simd::{Level, Simd, dispatch, f64x4, f64x8, prelude::*};
@@ -47,6 +48,46 @@ impl General {
     #[inline(always)]
     fn swept(&mut self, first: usize, second: usize) -> &mut [f64; QUAD] {
         quad(&mut self.swept[row_start(first.max(second))..], first.min(second))
+    }
+
+    /// The padding is updated with the rest, so it must start finite.
+    fn zero_swept(&mut self) -> Result<()> {
+        refill(&mut self.swept, row_start(self.size), Lanes::default())?;
+        refill(&mut self.column, self.size.div_ceil(PER_VECTOR), Lanes::default())
+    }
+
+    /// Becomes the field of `members` alone, given how `state` labels the rest of `whole`. Returns the sizes and ratios
+    /// of that rest.
+    pub fn load_block(
+        &mut self,
+        whole: &mut Self,
+        state: &Labelling,
+        members: &[usize],
+        pace: &mut Pace,
+    ) -> Result<Labelling> {
+        let n = members.len();
+        (self.level, self.size, self.unknown) = (whole.level, n, n);
+        self.zero_swept()?;
+        grow(&mut self.entries, n * n)?;
+        for i in 0..n {
+            for j in 0..=i {
+                *self.swept(i, j) = *whole.swept(members[i], members[j]);
+            }
+        }
+        let mut rest = Labelling { labels: Labels::default(), ..*state };
+        for (position, &place) in members.iter().enumerate() {
+            let own = state.labels.get(place);
+            let [a, b] = self.weigh(position, Some(own))[own];
+            rest.sizes[own] -= 1;
+            rest.ratios[own] -= (a / b).ln();
+            // Sweeping an ROI into a class a second time takes it out.
+            pace.spend(self.assign(position, None, own))?;
+        }
+        for at in 0..n * n {
+            let [a0, b0, a1, b1] = *self.swept(at / n, at % n);
+            self.entries[at] = [[a0, b0], [a1, b1]];
+        }
+        Ok(rest)
     }
 
     /// Sweeps `pivot` in or out of the first `rows` rows, in the matrices where `moved` is 1.
@@ -102,8 +143,8 @@ impl Field for General {
         dispatch!(level, simd => self.ancestry.predict(simd, row, place, pivots, pace))
     }
 
-    fn room(&self) -> usize {
-        self.ancestry.room()
+    fn footprint(&self) -> usize {
+        self.ancestry.footprint()
     }
 
     fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots]) -> Result<()> {
@@ -112,11 +153,7 @@ impl Field for General {
 
     fn clear(&mut self) -> Result<()> {
         let n = self.size;
-        grow(&mut self.swept, row_start(n))?;
-        grow(&mut self.column, n.div_ceil(PER_VECTOR))?;
-        // The padding is updated with the rest, so it must start finite.
-        self.swept[..row_start(n)].fill(Lanes::default());
-        self.column.fill(Lanes::default());
+        self.zero_swept()?;
         for i in 0..n {
             for j in 0..=i {
                 let entry = self.entries[i * n + j];
@@ -143,7 +180,11 @@ impl Field for General {
         4 * row_start(rows) + 20 * rows
     }
 
+    fn as_general(&mut self) -> Option<&mut General> {
+        Some(self)
+    }
+
     fn sweep_cost(&self) -> f64 {
-        1.0 + self.unknown as f64 / 25.0
+        1.0 + self.unknown as f64 / 50.0
     }
 }

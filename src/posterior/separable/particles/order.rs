@@ -34,7 +34,7 @@ fn scramble(hash: u64, value: f64) -> u64 {
     (hash ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }
 
-fn is_spatial(task: Task) -> bool {
+pub fn is_spatial(task: Task) -> bool {
     task.weights.nodes.iter().any(|node| matches!(node.correlation, Correlation::Matrix(_)))
 }
 
@@ -63,6 +63,11 @@ impl Order {
             by_label.then(by_features).then(self.surroundings[first].cmp(&self.surroundings[second]))
         });
         Ok(())
+    }
+
+    /// Rises with the distance between two places.
+    pub fn gap(&self, task: Task, first: usize, second: usize) -> f64 {
+        remoteness(task, self.rois[first], self.rois[second])
     }
 
     /// Whether the model cannot tell two places apart, so that their risks are equal.

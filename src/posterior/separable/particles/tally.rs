@@ -12,9 +12,6 @@ pub const REPLICATES: usize = 16;
 /// pooled risks converge as runs are added, which an even average of runs would not.
 #[derive(Default)]
 pub struct Tally {
-    /// What the run in hand has added up, by place and by number of positives.
-    pub run_risks: Vec<f64>,
-    pub run_counts: Vec<f64>,
     /// The log of the unit of all the sums below.
     shift: f64,
     totals: [f64; REPLICATES],
@@ -27,15 +24,12 @@ pub struct Tally {
 impl Tally {
     pub fn reset(&mut self, task: Task, unknown: usize) -> Result<()> {
         (self.shift, self.totals) = (f64::NEG_INFINITY, [0.0; REPLICATES]);
-        refill(&mut self.run_risks, unknown, 0.0)?;
-        refill(&mut self.run_counts, task.weights.roi_count + 1, 0.0)?;
         refill(&mut self.risks, unknown, [0.0; REPLICATES])?;
         refill(&mut self.counts, task.weights.roi_count + 1, 0.0)?;
         refill(&mut self.nodes, task.weights.nodes.len(), 0.0)
     }
 
-    /// Adds the run in hand, which made `sweeps` sweeps, and clears it.
-    pub fn add_run(&mut self, replicate: usize, node: usize, log_weight: f64, sweeps: usize) {
+    pub fn add_run(&mut self, replicate: usize, node: usize, log_weight: f64, risks: &[f64], counts: &[f64]) {
         if log_weight > self.shift {
             let factor = (self.shift - log_weight).exp();
             for sums in [&mut self.totals[..], self.risks.as_flattened_mut(), &mut self.counts, &mut self.nodes] {
@@ -44,13 +38,14 @@ impl Tally {
             self.shift = log_weight;
         }
         let weight = (log_weight - self.shift).exp();
-        self.totals[replicate] += weight;
-        self.nodes[node] += weight;
-        for (sums, risk) in self.risks.iter_mut().zip(&mut self.run_risks) {
-            sums[replicate] += weight * std::mem::take(risk) / sweeps as f64;
+        let total = weight * counts.iter().sum::<f64>();
+        self.totals[replicate] += total;
+        self.nodes[node] += total;
+        for (sums, risk) in self.risks.iter_mut().zip(risks) {
+            sums[replicate] += weight * risk;
         }
-        for (sum, count) in self.counts.iter_mut().zip(&mut self.run_counts) {
-            *sum += weight * std::mem::take(count) / sweeps as f64;
+        for (sum, count) in self.counts.iter_mut().zip(counts) {
+            *sum += weight * count;
         }
     }
 
@@ -69,13 +64,16 @@ impl Tally {
         (risk.min(1.0), (squares.sum::<f64>() * (1.0 - 1.0 / REPLICATES as f64)).sqrt().min(0.5))
     }
 
-    /// Writes the results so far, given the summed `effort` by which the runs' weights were multiplied.
-    pub fn report(&self, task: Task, order: &Order, effort: f64, out: &mut Posterior) {
+    /// Writes the results so far, given the summed `effort` by which the runs' weights were multiplied, and the
+    /// `particles` that each replicate had in the last round.
+    pub fn report(&self, task: Task, order: &Order, effort: f64, particles: usize, out: &mut Posterior) {
         let mut first = 0;
         while first < order.unknown {
             let twins = 1 + (first + 1..order.unknown).take_while(|&other| order.are_twins(task, first, other)).count();
             let mean = |at: usize| self.risks[first..][..twins].iter().map(|sums| sums[at]).sum::<f64>() / twins as f64;
-            let estimate = self.estimate(&std::array::from_fn(mean));
+            let (risk, error) = self.estimate(&std::array::from_fn(mean));
+            // The replicates cannot disagree about a mode too light for any of their particles.
+            let estimate = (risk, error.hypot(1.0 / (REPLICATES * particles) as f64));
             for &roi in &order.rois[first..][..twins] {
                 (out.risks[roi], out.errors[roi]) = estimate;
             }
