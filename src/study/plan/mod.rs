@@ -7,6 +7,8 @@ mod pilot;
 mod quadrature;
 
 pub use pilot::Pilot;
+#[cfg(feature = "train")]
+pub(super) use quadrature::bisect;
 
 use crate::limits::MAX_WIDE_FEATURES;
 use crate::numeric::special::normal_cdf;
@@ -82,8 +84,8 @@ impl Plan {
         Ok(Forecast {
             bayes_error: self.bayes_error(),
             expected_error_known_order: normal_cdf(-self.effect_size / 2.0 * t.sqrt()),
-            expected_error_known_direction: Self { features: 1, ..*self }.error(per_group, Covariance::Known),
-            expected_error_known_covariance: self.error(per_group, Covariance::Known),
+            expected_error_known_direction: Self { features: 1, ..*self }.error_with_known_covariance(per_group),
+            expected_error_known_covariance: self.error_with_known_covariance(per_group),
             expected_error: self.error(per_group, Covariance::Estimated),
             bhattacharyya_bound: 0.5 * (-squared / 8.0).exp(),
             expected_bhattacharyya: 0.5 * t.sqrt() * (-t * squared / 8.0).exp(),
@@ -110,6 +112,10 @@ impl Plan {
             if suffices(middle) { high = middle } else { low = middle + 1 }
         }
         Ok(high)
+    }
+
+    pub(super) fn error_with_known_covariance(&self, per_group: usize) -> f64 {
+        self.error(per_group, Covariance::Known)
     }
 
     /// A rule whose direction is θ off the true one errs with chance Φ(−(D/2)√t cos θ), on average over its cut.

@@ -3,10 +3,9 @@
 use super::quadrature::bisect;
 use crate::limits::MAX_FEATURES;
 use crate::numeric::refill;
+use crate::study::NORMAL_97_5;
 use crate::{Error, ErrorKind, Result, require};
 use nalgebra::{DMatrix, DVector};
-
-const NORMAL_97_5: f64 = 1.959_963_984_540_054;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pilot {

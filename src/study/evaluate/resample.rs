@@ -1,0 +1,66 @@
+//! Intervals from resampling patients, since a patient's ROIs are not independent.
+
+use crate::numeric::summary::quantile;
+use crate::study::NORMAL_97_5;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+/// A figure with its 95% interval. What is undefined is NaN.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Estimate {
+    /// A share of `count` independent trials, with Wilson's interval.
+    pub(super) fn share(value: f64, count: usize) -> Self {
+        let pull = NORMAL_97_5 * NORMAL_97_5 / count as f64;
+        let reach = (pull * value * (1.0 - value) + pull * pull / 4.0).sqrt();
+        let [low, high] = [-reach, reach].map(|reach| ((value + pull / 2.0 + reach) / (1.0 + pull)).clamp(0.0, 1.0));
+        Self { value, low, high }
+    }
+
+    /// No narrower than independent trials would make it. Resampling alone gives 10 of 10 the interval [1, 1].
+    pub(super) fn as_share_of(self, count: usize) -> Self {
+        let independent = Self::share(self.value, count);
+        Self { low: self.low.min(independent.low), high: self.high.max(independent.high), ..self }
+    }
+}
+
+/// The same resamples serve every figure, so that differences are paired.
+pub struct Resamples {
+    pub patients: usize,
+    pub count: usize,
+    pub seed: u64,
+}
+
+impl Resamples {
+    /// `figures` is given how often each patient was drawn.
+    pub fn estimate<const N: usize>(&self, figures: impl Fn(&[f64]) -> [f64; N] + Sync) -> [Estimate; N] {
+        self.estimate_many(|weights| figures(weights).to_vec()).try_into().expect("there are N figures")
+    }
+
+    pub fn estimate_many(&self, figures: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<Estimate> {
+        let draws: Vec<Vec<f64>> = (0..self.count).into_par_iter().map(|index| figures(&self.draw(index))).collect();
+        let estimate = |(figure, value)| {
+            let mut defined: Vec<f64> = draws.iter().map(|draw| draw[figure]).filter(|x: &f64| !x.is_nan()).collect();
+            // With one patient, or a figure that many resamples leave undefined, the rest would understate the doubt.
+            let trusted = self.patients > 1 && 10 * defined.len() > 9 * self.count;
+            let [low, high] =
+                [0.025, 0.975].map(|share| if trusted { quantile(&mut defined, share) } else { f64::NAN });
+            Estimate { value, low, high }
+        };
+        figures(&vec![1.0; self.patients]).into_iter().enumerate().map(estimate).collect()
+    }
+
+    fn draw(&self, index: usize) -> Vec<f64> {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+        rng.set_stream(index as u64);
+        let mut weights = vec![0.0; self.patients];
+        (0..self.patients).for_each(|_| weights[rng.random_range(0..self.patients)] += 1.0);
+        weights
+    }
+}

@@ -1,0 +1,103 @@
+//! A saved model on a new cohort.
+
+use super::{Evaluation, Options};
+use crate::cohort::{Cohort, Counts, Exam};
+use crate::model::{Card, Model};
+use crate::score::{Detail, Scorer};
+use crate::train::{HeldOut, Progress};
+use crate::{Error, Result, require};
+use rayon::prelude::*;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Exams that one scorer takes in a run.
+const RUN: usize = 64;
+
+struct Scored {
+    risks: Vec<f64>,
+    any_positive: f64,
+    flagged: usize,
+}
+
+/// Scores `cohort` as a workstation would, so input in other units is an error. `alpha` replaces the model's own.
+pub fn of_model(
+    model: &Arc<Model>,
+    cohort: &Cohort,
+    alpha: Option<f64>,
+    options: &Options,
+    progress: Progress,
+) -> Result<Evaluation> {
+    options.check()?;
+    let card = model.card();
+    check_schema(card, cohort)?;
+    let (alpha, done) = (alpha.unwrap_or(card.alpha), AtomicUsize::new(0));
+    let score_run = |exams: &[Exam]| -> Result<Vec<Scored>> {
+        let mut scorer = Scorer::new(model.clone(), &cohort.schema().features)?;
+        scorer.set_alpha(alpha)?;
+        scorer.set_seed(options.seed);
+        progress(done.fetch_add(exams.len(), Ordering::Relaxed) as f64 / cohort.exams().len() as f64);
+        exams.iter().map(|exam| score(&mut scorer, cohort, exam)).collect()
+    };
+    let run = RUN.min(cohort.exams().len().div_ceil(rayon::current_num_threads()));
+    let runs: Vec<_> = cohort.exams().par_chunks(run).map(score_run).collect();
+    let scored: Vec<Scored> = runs.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+
+    let held_out = HeldOut {
+        risks: scored.iter().flat_map(|exam| &exam.risks).copied().collect(),
+        alphas: vec![alpha; cohort.len()],
+        prevalences: vec![model.prevalence(); cohort.len()],
+        any_positive: scored.iter().map(|exam| exam.any_positive).collect(),
+        ..HeldOut::default()
+    };
+    let mut evaluation = Evaluation::new(cohort, &held_out, &[], None, options);
+    let flagged: usize = scored.iter().map(|exam| exam.flagged).sum();
+    if flagged > 0 {
+        let note = format!("The model flagged {flagged} of the {} ROIs. They count in the figures.", cohort.len());
+        evaluation.notes.push(note);
+    }
+    let size = |counts: Counts| (counts.patients, counts.rois, counts.positives);
+    if size(evaluation.counts) == size(card.counts) {
+        let note = "This table has as many patients, ROIs and positives as the training table. If it is that table, \
+                    nothing was held out and the figures flatter the model.";
+        evaluation.notes.push(note.into());
+    }
+    Ok(evaluation)
+}
+
+fn check_schema(card: &Card, cohort: &Cohort) -> Result<()> {
+    let schema = cohort.schema();
+    require!(
+        schema.classes == card.classes,
+        InvalidData,
+        "the model's negative and positive classes are {:?}, and the cohort's are {:?}; spell them as in training",
+        card.classes,
+        schema.classes
+    );
+    for (name, trained) in &card.extractor_settings {
+        let found = schema.extractor_settings.iter().find(|setting| setting.0 == *name).map_or(trained, |own| &own.1);
+        require!(
+            found == trained,
+            InvalidData,
+            "the extractor's {name} was {trained} in training and is {found} here; extract again as in training"
+        );
+    }
+    Ok(())
+}
+
+fn score(scorer: &mut Scorer, cohort: &Cohort, exam: &Exam) -> Result<Scored> {
+    let in_cohort = |error: Error| match error.roi() {
+        Some(roi) => error.at_roi(cohort.source_rows()[exam.rows.start + roi]),
+        None => error,
+    };
+    let assessment = scorer.score(cohort.patient(exam), Detail::Whole).map_err(in_cohort)?;
+    require!(
+        assessment.risks().iter().all(|risk| !risk.is_nan()),
+        InvalidData,
+        "an ROI has none of the model's features, so it has no risk; leave it out"
+    );
+    Ok(Scored {
+        risks: assessment.risks().to_vec(),
+        any_positive: assessment.any_positive(),
+        flagged: assessment.flags().iter().filter(|flags| !flags.is_empty()).count(),
+    })
+}
