@@ -1,8 +1,0 @@
-//! `roirisk evaluate`
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("`evaluate` is not built yet")
-}
