@@ -3,16 +3,16 @@
 use super::{Detail, Engine, Flags, Scorer};
 use crate::Result;
 use crate::cohort::Patient;
+use crate::limits::MAX_ROIS;
 use crate::model::Model;
 use crate::table::{Exams, Roles, Table};
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The exams are scored in at most this many runs, which threads take in turn.
 const BLOCKS: usize = 256;
-/// Fewer values than this are not worth another thread, unless the model is slow.
-const BLOCK_VALUES: usize = 1 << 12;
+/// Fewer rows than this do not repay binding another scorer, unless each exam is slow.
+const BLOCK_ROWS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -74,14 +74,13 @@ pub fn scorer(model: &Arc<Model>, options: &Options) -> Result<Scorer> {
 /// With the feature `train`, a large job runs on the caller's rayon pool. The results do not depend on the threads,
 /// and neither does the error, which is that of the first exam to fail. `progress` is told the share done.
 pub fn score(model: &Arc<Model>, exams: &Exams, options: &Options, progress: &(dyn Fn(f64) + Sync)) -> Result<Scores> {
-    let (rows, width) = (exams.table().len(), model.card().features.len());
-    let is_slow = options.biopsy_values || model.max_rois() < crate::limits::MAX_ROIS;
-    let count =
-        (if is_slow { exams.len() } else { rows * width / BLOCK_VALUES }).clamp(1, BLOCKS).min(exams.len().max(1));
-    let (done, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
-    let run = |scorer: &mut Result<Scorer>, block: usize| {
-        let scorer = scorer.as_mut().map_err(|error| error.clone())?;
-        let range: Range<usize> = exams.len() * block / count..exams.len() * (block + 1) / count;
+    // Only the separable method has a lower limit, and its cost doubles with each ROI.
+    let is_slow = options.biopsy_values || model.max_rois() < MAX_ROIS;
+    let count = if is_slow { BLOCKS } else { exams.table().len() / BLOCK_ROWS };
+    let count = count.min(BLOCKS).min(exams.len()).max(1);
+    let (next, done, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
+    let run = |scorer: &mut Scorer, block: usize| {
+        let range = exams.len() * block / count..exams.len() * (block + 1) / count;
         let mut scores = Scores::default();
         scores.reserve(range.clone().map(|exam| exams.rows(exam).len()).sum())?;
         for exam in range.take_while(|_| block < first_failure.load(Relaxed)) {
@@ -93,23 +92,28 @@ pub fn score(model: &Arc<Model>, exams: &Exams, options: &Options, progress: &(d
         progress((done.fetch_add(1, Relaxed) + 1) as f64 / count as f64);
         Ok(scores)
     };
-    let blocks = map_blocks(count, || scorer(model, options), run).into_iter().collect::<Result<Vec<Scores>>>()?;
+    let work = || {
+        let mut scorer = scorer(model, options)?;
+        let blocks = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&block| block < count);
+        Ok(blocks.map(|block| (block, run(&mut scorer, block))).collect::<Vec<_>>())
+    };
+    let mut blocks: Vec<_> = on_threads(count, work)?.into_iter().flatten().collect();
+    blocks.sort_by_key(|(block, _)| *block);
+    let blocks = blocks.into_iter().map(|(_, scores)| scores).collect::<Result<Vec<Scores>>>()?;
     let order: Vec<usize> = (0..exams.len()).flat_map(|exam| exams.rows(exam)).copied().collect();
     Scores::merge(blocks, &order)
 }
 
-fn map_blocks<S, T: Send>(
-    count: usize,
-    start: impl Fn() -> S + Sync,
-    run: impl Fn(&mut S, usize) -> T + Sync,
-) -> Vec<T> {
-    #[cfg(feature = "train")]
-    if count > 1 {
-        use rayon::prelude::*;
-        return (0..count).into_par_iter().map_init(&start, &run).collect();
+/// Runs `work` once for each thread, up to `most`.
+fn on_threads<T: Send>(most: usize, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
+    match most {
+        #[cfg(feature = "train")]
+        2.. => {
+            use rayon::prelude::*;
+            (0..most.min(rayon::current_num_threads())).into_par_iter().map(|_| work()).collect()
+        }
+        _ => Ok(vec![work()?]),
     }
-    let mut state = start();
-    (0..count).map(|block| run(&mut state, block)).collect()
 }
 
 impl Scores {

@@ -1,5 +1,6 @@
 //! A table in memory. Every cell is held as a number, and as text too where its spelling matters.
 
+use super::extractor::is_lifex;
 use super::names::{key, listed};
 use super::number::{Notation, is_nearly_number, trimmed};
 use crate::{Error, ErrorKind, Result, require};
@@ -26,6 +27,7 @@ pub struct Table {
     /// The first row and the name of each table that went into this one.
     sources: Vec<(usize, String)>,
     notation: Notation,
+    infinity_is_missing: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -80,7 +82,8 @@ impl Table {
         let names: Vec<String> = names.iter().map(|name| trimmed(name).to_owned()).collect();
         let column = |name: &String| Column { spelling: keeps_text(name).then(Box::default), ..Column::default() };
         let (columns, sources) = (names.iter().map(column).collect(), vec![(0, source.to_owned())]);
-        Self { names, columns, numbers: Vec::new(), row_numbers: Vec::new(), sources, notation }
+        let infinity_is_missing = is_lifex(&names);
+        Self { names, columns, numbers: Vec::new(), row_numbers: Vec::new(), sources, notation, infinity_is_missing }
     }
 
     /// A table of whole columns. Messages count its rows from 0.
@@ -104,7 +107,15 @@ impl Table {
                 Cells::Numbers(cells) => cells[row],
             });
         }
+        table.blank_undefined(0);
         Ok(table)
+    }
+
+    fn blank_undefined(&mut self, first_row: usize) {
+        if self.infinity_is_missing {
+            let values = self.numbers[first_row * self.names.len()..].iter_mut();
+            values.filter(|value| value.is_infinite()).for_each(|value| *value = f64::NAN);
+        }
     }
 
     /// Makes room for this many more rows.
@@ -122,6 +133,7 @@ impl Table {
             self.numbers.push(column.read(row, cells.next().unwrap_or(""), self.notation)?);
         }
         self.row_numbers.push(number as u32);
+        self.blank_undefined(row);
         Ok(())
     }
 

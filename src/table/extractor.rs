@@ -39,6 +39,11 @@ fn holds_settings(key: &str) -> bool {
     key.ends_with(SETTINGS) || key.ends_with(IMAGE_TYPES) || key.starts_with("params_")
 }
 
+/// LIFEx writes `Infinity` for a ratio that is undefined, so in its tables that is a missing value.
+pub(super) fn is_lifex(names: &[String]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(LIFEX_ROI) || name.eq_ignore_ascii_case(LIFEX_PATIENT))
+}
+
 /// Whether this is the `Label` by which pyradiomics picks an ROI from its mask.
 pub(super) fn is_mask_value(table: &Table, column: usize) -> bool {
     table.names()[column] == "Label" && table.names().iter().any(|name| key(name).starts_with("diagnostics_"))
@@ -50,8 +55,10 @@ pub(super) fn centres_of_mass(table: &Table, column: usize) -> Result<Vec<f64>> 
     for row in 0..table.len() {
         // NumPy 2 prints each number as np.float64(89.0).
         let cell = table.text(row, column).replace("np.float64", "").replace(['(', ')', '[', ']'], "");
+        // A spreadsheet's search and replace may have given these numbers decimal commas too.
+        let cell = if cell.contains(", ") { cell.replace(", ", ";").replace(',', ".") } else { cell.replace(',', ";") };
         let parse = |part: &str| part.trim().parse().ok().filter(|value: &f64| value.is_finite());
-        match cell.split(',').map(parse).collect::<Option<Vec<f64>>>().as_deref() {
+        match cell.split(';').map(parse).collect::<Option<Vec<f64>>>().as_deref() {
             Some(&[x, y, z]) => xyz.extend([x, y, z]),
             Some(&[x, y]) => xyz.extend([x, y, 0.0]),
             _ if is_missing(&cell) => xyz.extend([f64::NAN; 3]),
@@ -158,7 +165,7 @@ fn settings_of(table: &Table, row: usize, columns: &[usize]) -> Settings {
 
 /// The names and values of a Python or JSON dictionary, without opening the values.
 fn entries(dictionary: &str) -> impl Iterator<Item = (&str, &str)> {
-    let inner = dictionary.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or("");
+    let inner = dictionary.split_once('{').and_then(|(_, rest)| rest.rsplit_once('}')).map_or("", |(inner, _)| inner);
     let mut depth = 0_i64;
     let ends_entry = move |c: char| {
         depth += i64::from("{[(".contains(c)) - i64::from("}])".contains(c));

@@ -42,12 +42,14 @@ impl fmt::Display for Reason {
 }
 
 /// What a column's numbers look like.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Profile {
     count: usize,
     has_fractions: bool,
     /// How many cells are one more than the cell above.
     steps: usize,
+    lowest: f64,
+    highest: f64,
 }
 
 pub(super) struct Survey<'a> {
@@ -60,13 +62,15 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(table: &'a Table, roles: &Roles) -> Result<Self> {
-        let mut profiles = vec![Profile::default(); table.width()];
+        let unseen = Profile { count: 0, has_fractions: false, steps: 0, lowest: f64::MAX, highest: f64::MIN };
+        let mut profiles = vec![unseen; table.width()];
         let blank = vec![f64::NAN; table.width()];
         for (row, above) in table.rows().zip([blank.as_slice()].into_iter().chain(table.rows())) {
             for ((profile, &value), above) in profiles.iter_mut().zip(row).zip(above) {
                 profile.count += usize::from(!value.is_nan());
                 profile.has_fractions |= !value.is_nan() && value != value as i64 as f64;
                 profile.steps += usize::from(value == above + 1.0);
+                (profile.lowest, profile.highest) = (profile.lowest.min(value), profile.highest.max(value));
             }
         }
         let mut is_dropped = vec![false; table.width()];
@@ -84,11 +88,14 @@ impl<'a> Survey<'a> {
 
     fn counts_rows(&self, column: usize) -> bool {
         let (profile, rows) = (self.profiles[column], self.table.len());
-        // A filtered or stacked table has gaps in its counter.
-        !profile.has_fractions && profile.steps >= 7 && 5 * profile.steps >= 4 * (rows - 1) && {
-            let distinct: HashSet<i64> = (0..rows).map(|row| self.table.value(row, column) as i64).collect();
-            4 * distinct.len() > rows
+        if profile.has_fractions || profile.count < rows.max(8) {
+            return false;
         }
+        let distinct = || (0..rows).map(|row| self.table.value(row, column) as i64).collect::<HashSet<_>>().len();
+        // A counter has gaps once its table is filtered, starts again where tables are stacked, and may be shuffled.
+        let is_rising = 5 * profile.steps >= 4 * (rows - 1);
+        let is_dense = rows >= 20 && profile.highest - profile.lowest < 2.0 * rows as f64;
+        (is_rising && 4 * distinct() > rows) || (is_dense && distinct() == rows)
     }
 
     fn doubt(&self, column: usize) -> Option<Reason> {

@@ -22,11 +22,9 @@ pub(super) struct Identities {
 
 impl Identities {
     pub fn new(table: &Table, keys: Keys, rule: &Patients) -> Result<Self> {
+        keys.patient.or(keys.roi).map(|column| check_identifiers(table, column)).transpose()?;
         let patients = match (keys.patient, rule) {
-            (Some(column), _) => {
-                check_patients(table, column)?;
-                numbered(table, column, "patient")?
-            }
+            (Some(column), _) => numbered(table, column, "patient")?,
             (None, Patients::One) => vec![0; table.len()],
             (None, _) => (0..table.len()).collect(),
         };
@@ -135,8 +133,8 @@ fn exams(table: &Table, column: usize, patients: &[usize]) -> Result<Vec<usize>>
     Ok(numbers)
 }
 
-/// Refuses what a spreadsheet leaves in a patient column that is no patient.
-fn check_patients(table: &Table, column: usize) -> Result<()> {
+/// Refuses what a spreadsheet leaves in a column of identifiers that is none.
+fn check_identifiers(table: &Table, column: usize) -> Result<()> {
     let is_summary = |row: &usize| {
         let cell = table.text(*row, column).trim_end_matches(':').to_lowercase();
         ["total", "totals", "grand total", "sum", "mean", "average", "median"].contains(&cell.as_str())

@@ -83,9 +83,9 @@ pub(super) fn join(
     (labels, label_keys): (&Table, Keys),
     notes: &mut Vec<String>,
 ) -> Result<Vec<Option<usize>>> {
-    require!(keys.patient.is_some(), InvalidArgument, "--labels needs a patient column to join on");
     let pairs = [(keys.patient, label_keys.patient), (keys.exam, label_keys.exam), (keys.roi, label_keys.roi)];
     let (own, theirs): (Vec<usize>, Vec<usize>) = pairs.into_iter().filter_map(|(a, b)| a.zip(b)).unzip();
+    require!(!own.is_empty(), ColumnMismatch, "--labels needs a patient or an ROI column in both tables to join on");
     let joined_on = listed(own.iter().map(|&column| &table.names()[column]), 3);
     let index = |table: &Table, columns: &[usize]| {
         let mut rows = HashMap::with_capacity(table.len());

@@ -101,11 +101,11 @@ pub(super) fn is_nearly_number(cell: &str) -> bool {
     if !cell.starts_with(|c: char| c.is_numeric() || c == '-') {
         return false;
     }
-    let is_unit = |unit: &str| unit.len() <= 16 && unit.starts_with(|c: char| c.is_alphabetic() || c == '%');
-    let quantity = match cell.split_once([' ', '\u{a0}']) {
-        Some((quantity, unit)) if is_unit(unit) && !unit.contains(' ') => quantity,
-        _ => ["%", "mm", "cm", "ml"].iter().find_map(|unit| cell.strip_suffix(unit)).unwrap_or(cell),
-    };
+    const UNITS: [&str; 16] =
+        ["%", "mm", "cm", "ml", "cc", "mm2", "mm3", "cm2", "cm3", "mm²", "mm³", "cm²", "cm³", "hu", "s", "ms"];
+    let (quantity, unit) = cell.split_at(cell.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(cell.len()));
+    let has_unit = UNITS.iter().any(|known| known.eq_ignore_ascii_case(unit.split('/').next().unwrap_or("")));
+    let quantity = if has_unit { quantity } else { cell };
     Notation::is_number(quantity) || quantity.starts_with(|c: char| ('０'..='９').contains(&c))
 }
 

@@ -99,7 +99,13 @@ impl Roles {
             None => self.usual(labels, usual),
         };
         let own = if let Patients::Column(name) = &self.patients { Some(name) } else { None };
-        let patient = Some(find(own, &PATIENT_NAMES)?.ok_or_else(|| no_patient(labels))?);
+        let patient = find(own, &PATIENT_NAMES)?;
+        if patient.is_none() && matches!(self.patients, Patients::Usual | Patients::Column(_)) {
+            let (source, own) = (labels.source(), own.map_or("patient", String::as_str));
+            let message =
+                format!("{source} has no column {own:?} to join the labels on; give its patient column that name");
+            return Err(Error::new(ErrorKind::ColumnMismatch, message));
+        }
         Ok(Keys { patient, exam: find(self.exam.as_ref(), &["exam"])?, roi: find(self.roi.as_ref(), &ROI_NAMES)? })
     }
 

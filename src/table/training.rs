@@ -7,7 +7,7 @@ use super::roles::Keys;
 use super::{Roles, Table, extractor, labels};
 use crate::cohort::{Cohort, Rows, Schema};
 use crate::limits::MAX_TRAINING_ROWS;
-use crate::{Result, require};
+use crate::{Error, Result, require};
 use std::fmt;
 
 /// A cohort, and how it was read. `cohort.source_rows()` are rows of the table.
@@ -87,7 +87,12 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
         },
     };
 
-    let values = table.take_numbers(&columns)?;
+    let values = table.take_numbers(&columns).map_err(|error| match (trained, error.roi(), error.feature()) {
+        (None, Some(row), Some(name)) => {
+            Error::new(error.kind(), format!("{error}. If it is no feature, --drop it")).at_roi(row).at_feature(name)
+        }
+        _ => error,
+    })?;
     if let (Some(position), Some(xyz)) = (&position, &mut xyz_mm) {
         let is_measured = |row: usize| values[row * columns.len()..][..columns.len()].iter().any(|v| !v.is_nan());
         let remedy = "give every ROI its position, or pass --no-coordinates";

@@ -37,7 +37,9 @@ fn the_centre_of_mass_is_the_position_and_the_mask_value_is_no_class() {
         folder.run(&format!("train {table} -o new.model {spatial}")).succeeds().says(&["Features (2)"]);
         folder.run(&format!("score new.model {table}")).grid()
     };
-    assert_eq!(scores("radiomics.csv"), scores("clean.csv"));
+    folder.write("commas.csv", pyradiomics("").joined(';').replace("np.", "NP").replace('.', ",").replace("NP", "np."));
+    let expected = scores("clean.csv");
+    assert_eq!((scores("radiomics.csv"), scores("commas.csv")), (expected.clone(), expected));
     folder.train(pyradiomics("").without(&["label"]).csv(), "--positive 2").refuses(&["mask value", "--labels"]);
 }
 
@@ -64,4 +66,18 @@ fn settings_must_agree_in_training_and_at_scoring() {
     adopt();
     assert_eq!(folder.score(lifex("8.50").csv(), "").grid().column("roi"), Grid::cohort().column("roi"));
     folder.score(lifex("10").csv(), "").refuses(&["PARAMS_BinSize is 10", "8.5 in training"]);
+}
+
+#[test]
+fn lifex_writes_infinity_for_an_undefined_ratio_and_an_apostrophe_before_an_roi() {
+    let folder = Folder::trained();
+    let table = |cell| lifex("8.5").map("INFO_NameOfRoi", |row, _| format!("'n{row}")).set("flow", 4, cell);
+    folder.write("labels.csv", Grid::cohort().map("roi", |row, _| format!("n{row}")).without(&["patient"]).csv());
+    let model = |cell| {
+        folder.write("lifex.csv", table(cell).without(&["label"]).csv());
+        let options = "--labels labels.csv --row-per-patient --method lda --no-validation";
+        folder.run(&format!("train lifex.csv -o new.model {options}")).succeeds();
+        folder.read("new.model")
+    };
+    assert!(model("-Infinity") == model("NaN"));
 }

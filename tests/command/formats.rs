@@ -1,6 +1,8 @@
 //! A file as people save it gives the clean file's result, or an error that names the cause.
 
 use crate::support::{Folder, Grid};
+use rand::{RngExt, SeedableRng};
+use roirisk::table::Notation;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet};
 
 fn respelled(grid: Grid, change: impl Fn(&str) -> String) -> Grid {
@@ -54,6 +56,8 @@ fn each_way_of_saving_gives_the_same_model_and_scores() {
         ("separator hint", format!("sep=;\n{semicolons}")),
         ("title", format!("Perfusion, second look\nExported,2026\n\n{csv}")),
         ("padded title and groups", format!("Report;;;;;;;\n;;;;;;;\nWho;;Where;;;;What;\n{semicolons}")),
+        ("full row of groups", format!("a,a,b,b,b,c,d,d\n{csv}")),
+        ("words after numbers", clean.clone().with("series", |row| format!("{row} ADC")).csv()),
         ("comments", format!("# one\n# two, three\n{}", csv.replace("\np5,r0", "\n# later\np5,r0"))),
         ("blank rows", csv.replace("\np3,", "\n\n   \n,,,,,,,\np3,") + ",,,,,,,\n\n"),
         ("trailing separators", csv.replace('\n', ",\n")),
@@ -67,7 +71,7 @@ fn each_way_of_saving_gives_the_same_model_and_scores() {
     ];
     let mut workbook = Workbook::new();
     workbook.add_worksheet().write(0, 0, "Read me").unwrap();
-    fill(workbook.add_worksheet().write(0, 1, "A title").unwrap(), &clean, 2, 1);
+    fill(workbook.add_worksheet().write(0, 1, "A title").unwrap().write(9, 12, "A note").unwrap(), &clean, 2, 1);
     let mut as_text = Workbook::new();
     fill(as_text.add_worksheet(), &clean.clone().map("flow", |_, cell| cell.replace('.', ",")), 0, 0);
     let binaries = [
@@ -132,7 +136,11 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
         (clean.clone().map("volume", |_, cell| format!("{cell} mm3")).csv(), vec!["row 2", "volume", "bare number"]),
         (clean.clone().map("volume", |_, cell| cell.replace('.', ",")).csv(), vec!["row 2", "volume", "decimal"]),
         (with_flow("1,5").replace('"', ""), vec!["row 6", "9 cells", "has 8"]),
-        (clean.csv() + "p99,r0,1.0", vec!["row 74", "3 cells"]),
+        (clean.clone().set("flow", 4, "1,5").set("volume", 4, "").csv().replace('"', ""), vec!["row 6", "9 cells"]),
+        (with_flow("1,5").replace('"', "").replace('\n', ",\n"), vec!["row 6", "10 cells", "has 9"]),
+        (clean.clone().set("volume", 4, "3,100").joined(';'), vec!["row 6", "decimal mark"]),
+        (clean.csv() + "#99,r0,1.0", vec!["row 74", "3 of"]),
+        (clean.csv() + "p99,r0,1.0", vec!["row 74", "3 of"]),
         (noted.replacen(",a\np2,r0", ",\"a\np2,r0", 1), vec!["row 7", "quote"]),
         (clean.csv() + "Total,,1,1,1,,70,200000\n", vec!["row 74", "delete"]),
         (clean.clone().rename("x", "Flow").rename("flow", "FLOW").without(&["y", "z"]).csv(), vec!["two columns"]),
@@ -158,7 +166,7 @@ fn a_table_read_by_several_threads_keeps_its_rows_and_their_numbers() {
     let plain = table.replace(&remark, &"long ".repeat(200));
     for table in [table, plain] {
         folder.score(table.clone() + "last,,?,1", "--threads 3").refuses(&["row 3003,", "flow"]);
-        folder.score(table + "last", "--threads 3").refuses(&["row 3003:", "1 cells"]);
+        folder.score(table + "last", "--threads 3").refuses(&["row 3003:", "1 of"]);
     }
 }
 
@@ -176,4 +184,39 @@ fn a_workbook_with_two_tables_needs_a_sheet_and_its_dates_are_no_feature() {
     let bytes = workbook.save_to_buffer().unwrap();
     folder.train(&bytes, "").refuses(&["Pilot, All", "--sheet"]);
     folder.trains_as_clean(&bytes, "--sheet all").says(&["text): scanned"]);
+}
+
+#[test]
+fn any_number_reads_back_exactly_with_either_mark_and_never_as_another() {
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(2);
+    for value in (0..2_000).map(|_| (random.random::<f64>() - 0.5) * 10_f64.powi(random.random_range(-30..30))) {
+        for point in [format!("{value}"), format!("{value:E}"), format!("{value:+e}")] {
+            let comma = point.replace('.', ",");
+            assert_eq!((Notation::POINT.parse(&point), Notation::COMMA.parse(&comma)), (Some(value), Some(value)));
+            assert!(comma == point || Notation::default().parse(&comma).is_none());
+        }
+    }
+    for text in ["1,23,456", "0,123.5", "1.2.3", "12 34", "--1", "1-", "(1)", "0x10", "1e", "-", "."] {
+        assert_eq!(Notation::POINT.parse(text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_damaged_table_is_scored_or_refused_but_never_a_crash() {
+    let (folder, mut random) = (Folder::trained(), rand_chacha::ChaCha8Rng::seed_from_u64(3));
+    let clean = Grid::cohort().rows(0..5).csv().into_bytes();
+    let marks = b",;\t\r\n\"'# .\0\xff\xc3";
+    let mut refused = 0;
+    for _ in 0..100 {
+        let mut table = clean[..random.random_range(clean.len() / 2..=2 * clean.len()).min(clean.len())].to_vec();
+        for _ in 0..random.random_range(1..4) {
+            table.insert(random.random_range(0..table.len()), marks[random.random_range(0..marks.len())]);
+        }
+        let run = folder.score(&table, "");
+        if run.code != Some(0) {
+            refused += 1;
+            run.refuses(&["new.csv"]);
+        }
+    }
+    assert!((1..100).contains(&refused));
 }

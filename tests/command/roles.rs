@@ -27,9 +27,11 @@ fn bookkeeping_columns_are_no_features() {
         .with("lesion_no", |row| (row % 3).to_string())
         .with("scan date", |row| (20260101 + row * 7 % 28).to_string())
         .with("serial", |row| (100 + row + row / 30).to_string())
+        .with("shuffled", |row| (row * 31 % 73).to_string())
         .with("Unnamed: 0", |row| (row * row).to_string())
         .with("unused", |_| "NA".into());
-    let reasons = ["role): known", "identifier): scan date, lesion_no, PatientID", "rows): serial", "empty): unused"];
+    let reasons =
+        ["role): known", "identifier): scan date, lesion_no, PatientID", "rows): shuffled, serial", "empty): unused"];
     folder.trains_as_clean(table.csv(), "").says(&["Features (2): flow, volume"]).says(&reasons);
     folder.train(table.csv(), "--features flow,lesion_no").succeeds().says(&["Features (2): flow, lesion_no"]);
     for name in ["known", "label", "patient"] {

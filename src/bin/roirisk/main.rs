@@ -21,6 +21,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "one value is made, once")]
 enum Command {
     /// Train a model on a labelled table
     Train(commands::train::Args),

@@ -55,7 +55,12 @@ impl Progress {
 
     pub fn new(task: &'static str) -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% {elapsed}").expect("a fixed template");
-        Self(ProgressBar::new(Self::STEPS).with_style(style).with_message(task).with_finish(ProgressFinish::AndClear))
+        let bar = ProgressBar::new(Self::STEPS).with_style(style).with_message(task);
+        if !bar.is_hidden() {
+            // The clock runs on through a long step.
+            bar.enable_steady_tick(std::time::Duration::from_millis(250));
+        }
+        Self(bar.with_finish(ProgressFinish::AndClear))
     }
 
     /// `done` is a share from 0 to 1. Threads may report out of order, and the bar never goes back.

@@ -1,12 +1,11 @@
 //! Text with a separator between its cells.
 
-use super::layout::{Layout, SAMPLE_ROWS, is_blank, is_comment};
+use super::layout::{Layout, SAMPLE_ROWS, commonest_length, is_blank, is_comment};
 use super::{MAX_COLUMNS, Options};
 use anyhow::{Result, anyhow, bail, ensure};
 use csv::StringRecord;
 use rayon::prelude::*;
 use roirisk::table::{Notation, Table};
-use std::collections::BTreeMap;
 
 /// A tie goes to the earlier one: commas also stand in numbers and in prose.
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
@@ -72,16 +71,13 @@ impl Sample {
 
     /// The share of the rows that have the commonest number of cells, if that is two or more.
     fn agreement(&self) -> f64 {
-        let mut counts = BTreeMap::new();
-        for record in self.records.iter().filter(|record| record.len() > 1) {
-            *counts.entry(record.len()).or_insert(0) += 1;
-        }
-        f64::from(counts.into_values().max().unwrap_or(0)) / self.records.len().max(1) as f64
+        let commonest = commonest_length(self.records.iter().filter(|record| record.len() > 1));
+        commonest.map_or(0.0, |(_, count)| count as f64 / self.records.len() as f64)
     }
 
     fn best(text: &str) -> Result<Self> {
         let hint = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
-        if let Some(separator) = hint.filter(u8::is_ascii) {
+        if let Some(separator) = hint.filter(|byte| SEPARATORS.contains(byte) || *byte == b'|') {
             let mut sample = Self::new(text, separator)?;
             sample.records.remove(0);
             sample.ends.remove(0);
@@ -133,18 +129,20 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
             "in {source}, the mark in {cell:?} may stand before decimals or thousands; pass --decimal point or comma"
         );
     }
-    let notation = notation.unwrap_or_default();
+    let mut notation = notation.unwrap_or_default();
+    // Where semicolons separate, a stray comma is more likely to be a decimal one.
+    notation.thousands &= notation.decimal_comma || sample.separator != b';' || options.notation.is_some();
     let (start, mut above) = layout.above.checked_sub(1).map_or((0, 0), |last| sample.ends[last]);
     let body = &text[start..];
     let has_quotes = body.contains('"');
-    check_height(body, has_quotes, sample.separator, options)?;
+    check_height(body, text[..start].lines().next_back().unwrap_or(""), sample.separator, options)?;
 
     let read_part = |part: &str| {
         let (mut table, mut records) = (layout.table(notation, options), Records::new(part, sample.separator));
         let outcome = fill(&mut table, &mut records, &layout, has_quotes.then_some(sample.separator), options);
         (table, records.number, outcome)
     };
-    let parts: Vec<_> = parts(body).into_par_iter().map(read_part).collect();
+    let parts: Vec<_> = parts(body, layout.names.len()).into_par_iter().map(read_part).collect();
     drop(text);
     let mut table = layout.table(notation, options);
     table.reserve(parts.iter().map(|part| part.0.len()).sum())?;
@@ -158,6 +156,7 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
 
 /// `quoted` is the separator, if the text has quotes.
 fn fill(table: &mut Table, records: &mut Records, layout: &Layout, quoted: Option<u8>, options: Options) -> Result<()> {
+    table.reserve(count(records.text, |byte| byte == b'\n').min(records.text.len() / layout.names.len().max(1)) + 1)?;
     let mut record = StringRecord::new();
     while records.next(&mut record)? {
         if let Some(separator) = quoted.filter(|_| count(record.as_slice(), |b| b == b'\n' || b == b'\r') > 0) {
@@ -187,19 +186,26 @@ fn check_width(text: &str, options: Options) -> Result<()> {
     Ok(())
 }
 
-/// Refuses too many rows before any is read. Within quotes a line is not always a row, so there it leaves room.
-fn check_height(body: &str, has_quotes: bool, separator: u8, options: Options) -> Result<()> {
-    let most = options.most_rows.saturating_mul(if has_quotes { 2 } else { 1 }).saturating_add(1_000);
-    if body.len() > most {
-        let mut rows = body.split('\n').filter(|line| line.bytes().any(|b| b != separator && !b.is_ascii_whitespace()));
-        ensure!(rows.nth(most).is_none(), "{} has too many rows; the limit is {}", options.source, options.most_rows);
+/// Refuses too many rows before any is read.
+fn check_height(body: &str, header: &str, separator: u8, options: Options) -> Result<()> {
+    let most = options.most_rows;
+    if body.len() > most && count(body, |byte| byte == b'\n') >= most {
+        let mut is_quoted = false;
+        let mut rows = body.lines().filter(|line| {
+            let continues = is_quoted;
+            is_quoted ^= count(line, |byte| byte == b'"') % 2 == 1;
+            let is_filled = line.bytes().any(|byte| byte != separator && !byte.is_ascii_whitespace());
+            !continues && is_filled && !line.starts_with('#') && *line != header
+        });
+        ensure!(rows.nth(most).is_none(), "{} has too many rows; the limit is {most}", options.source);
     }
     Ok(())
 }
 
 /// Pieces for the threads, cut at line ends that are outside quotes.
-fn parts(body: &str) -> Vec<&str> {
-    let size = (body.len() / (4 * rayon::current_num_threads())).max(PART_BYTES);
+fn parts(body: &str, width: usize) -> Vec<&str> {
+    // Each part has its own list of the columns, which must stay small beside its text.
+    let size = (body.len() / (4 * rayon::current_num_threads())).max(PART_BYTES).max(400 * width);
     let (mut parts, mut rest) = (Vec::new(), body);
     while let Some(end) = rest.as_bytes().iter().skip(size).position(|byte| *byte == b'\n') {
         let (part, next) = rest.split_at(size + end + 1);

@@ -1,9 +1,10 @@
 //! Where the header is, and which rows below it are data.
 
 use super::{MAX_COLUMNS, Options, unguarded};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use csv::StringRecord;
 use roirisk::table::{Notation, Table};
+use std::collections::BTreeMap;
 
 /// How many filled rows are looked at to find the header and the decimal mark.
 pub const SAMPLE_ROWS: usize = 200;
@@ -12,8 +13,9 @@ pub struct Layout {
     /// How many rows of the sample are titles or the header.
     pub above: usize,
     pub names: Vec<String>,
-    /// The columns up to the last one that has a name.
-    named: usize,
+    /// How many cells a row may have: as many as the header, the usual row, or the columns. With any other
+    /// number, a stray separator may have shifted its cells.
+    lengths: [usize; 3],
 }
 
 pub fn is_blank(record: &StringRecord) -> bool {
@@ -44,13 +46,13 @@ impl Layout {
         ensure!(!sample.is_empty(), "{source} is empty; give it a header and a row for each ROI");
         let widest = sample.iter().map(StringRecord::len).max().unwrap_or(0);
         ensure!(widest <= MAX_COLUMNS, "{source} has {widest} columns, and the limit is {MAX_COLUMNS}");
-        let (header, above) = match options.is_matrix {
-            true => matrix_header(sample),
-            false => Some(table_header(sample, widest)).map_or((None, 0), |header| (Some(header), header + 1)),
-        };
-        let Some(header) = header.map(|header| &sample[header]) else {
-            let named = sample.get(above).map_or(0, last_filled);
-            return Ok(Self { above, names: vec![String::new(); named], named });
+        let header = if options.is_matrix { matrix_header(sample) } else { Ok(table_header(sample, widest, options)) };
+        let above = header.map_or_else(|first| first, |header| header + 1);
+        let below = &sample[above..];
+        let usual = commonest_length(below.iter()).map_or(0, |(length, _)| length);
+        let Ok(header) = header.map(|header| &sample[header]) else {
+            let width = below.iter().filter(|record| record.len() == usual).map(last_filled).max().unwrap_or(0);
+            return Ok(Self { above, names: vec![String::new(); width], lengths: [width, usual, usual] });
         };
         let name = |(column, cell): (usize, &str)| {
             let is_marked = options.is_matrix || (column == 0 && cell.starts_with("# "));
@@ -58,14 +60,14 @@ impl Layout {
             unguarded(cell.trim()).replace("\r\n", " ").replace('\n', " ")
         };
         let mut names: Vec<String> = header.iter().enumerate().map(name).collect();
-        let below = &sample[above..];
         if has_row_names(header, below) {
             names.insert(0, String::new());
         }
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         // A separator at the end of each line makes no column.
         names.truncate(below.iter().map(last_filled).max().unwrap_or(0).max(named));
-        Ok(Self { above, names, named })
+        let lengths = [header.len(), usual, names.len()].map(|length| length.max(names.len()));
+        Ok(Self { above, names, lengths })
     }
 
     /// The decimal mark that the user gave or that `cells` show.
@@ -83,21 +85,29 @@ impl Layout {
         // Files that were joined end to end repeat their header.
         let is_header =
             || record.iter().zip(&self.names).all(|(cell, name)| cell.trim_start_matches('\u{feff}').trim() == name);
-        if is_blank(record) || (is_comment(record) && (count < self.named || filled(record) == 1)) || is_header() {
+        // A patient may be called #12.
+        let is_remark = || {
+            is_comment(record) && (count == 1 || (record[0].contains("# ") && (count < width || filled(record) == 1)))
+        };
+        if is_blank(record) || is_remark() || is_header() {
             return Ok(());
         }
-        if count < self.named {
-            bail!("it has {count} cells where the table has {width}; complete the row, or delete it");
-        }
-        if count > width && last_filled(record) > width {
-            bail!(
-                "it has {} cells where the table has {width}; name every column, and put quotes around a cell that \
-                 holds the separator, such as a decimal comma",
-                last_filled(record)
-            );
-        }
+        ensure!(count >= width, "it has only {count} of the table's {width} cells; complete the row, or delete it");
+        ensure!(
+            self.lengths.contains(&count) && (count == width || last_filled(record) <= width),
+            "it has {count} cells where the table has {}; name every column, and put quotes around a cell that holds \
+             the separator, such as a decimal comma",
+            self.lengths[0]
+        );
         Ok(table.push_row(number, record.iter().map(unguarded))?)
     }
+}
+
+/// The commonest number of cells, and how many rows have it. A tie goes to the shorter rows.
+pub fn commonest_length<'a>(records: impl Iterator<Item = &'a StringRecord>) -> Option<(usize, usize)> {
+    let mut counts = BTreeMap::new();
+    records.for_each(|record| *counts.entry(record.len()).or_insert(0) += 1);
+    counts.into_iter().rev().max_by_key(|(_, count)| *count)
 }
 
 fn last_filled(record: &StringRecord) -> usize {
@@ -105,7 +115,7 @@ fn last_filled(record: &StringRecord) -> usize {
 }
 
 /// The first row that names the columns which most rows fill. Titles and rows of group names have gaps.
-fn table_header(sample: &[StringRecord], widest: usize) -> usize {
+fn table_header(sample: &[StringRecord], widest: usize, options: Options) -> usize {
     let mut counts = vec![0; widest];
     for record in sample {
         record.iter().zip(&mut counts).for_each(|(cell, count)| *count += usize::from(!is_empty(cell)));
@@ -119,6 +129,12 @@ fn table_header(sample: &[StringRecord], widest: usize) -> usize {
         is_substantial(record)
             && usual.iter().skip(1).all(|&column| record.get(column).is_some_and(|cell| !is_empty(cell)))
     };
+    let names_a_role = |record: &StringRecord| {
+        record.iter().any(options.keeps_text) && !record.iter().all(options.keeps_text) && numbers(record) == 0
+    };
+    if let Some(header) = sample.iter().position(|record| covers(record) && names_a_role(record)) {
+        return header;
+    }
     let first = sample.iter().position(covers).unwrap_or(sample.len() - 1);
     if covers(&sample[first]) && numbers(&sample[first]) == 0 {
         return first;
@@ -129,21 +145,21 @@ fn table_header(sample: &[StringRecord], widest: usize) -> usize {
     candidates.min_by_key(|&row| std::cmp::Reverse(filled(&sample[row]))).unwrap_or(first)
 }
 
-/// The header's row if there is one, and the first row of numbers.
-fn matrix_header(sample: &[StringRecord]) -> (Option<usize>, usize) {
+/// The header's row, or if there is none, the first row of numbers.
+fn matrix_header(sample: &[StringRecord]) -> Result<usize, usize> {
     let fullest = sample.iter().filter(|record| !is_comment(record)).map(filled).max().unwrap_or(0);
     let is_data = |record: &StringRecord| {
         let readable =
             record.iter().filter(|cell| !is_empty(cell) && Notation::default().parse(cell).is_some()).count();
         !is_comment(record) && 2 * filled(record) > fullest && 2 * readable.max(numbers(record)) > filled(record)
     };
-    let Some(first) = sample.iter().position(is_data) else { return (Some(0), 1) };
+    let Some(first) = sample.iter().position(is_data) else { return Ok(0) };
     let width = last_filled(&sample[first]);
     if let Some(above) = first.checked_sub(1).filter(|&above| last_filled(&sample[above]) >= width) {
         // A comment with as many words as there are columns is still a comment.
         let record = &sample[above];
         if !is_comment(record) || (last_filled(record) == width && record[0].trim() != "#") {
-            return (Some(above), first);
+            return Ok(above);
         }
     }
     // An atlas's labels or a data frame's default names: rising whole numbers above measurements.
@@ -151,10 +167,8 @@ fn matrix_header(sample: &[StringRecord]) -> (Option<usize>, usize) {
         sample[first].iter().filter(|c| !is_empty(c)).map(|c| c.trim().parse().ok()).collect();
     let has_fractions = sample[first + 1..].iter().flatten().any(|cell| cell.contains(['.', ',']));
     match labels {
-        Some(labels) if labels.len() > 1 && labels.is_sorted_by(|a, b| a < b) && has_fractions => {
-            (Some(first), first + 1)
-        }
-        _ => (None, first),
+        Some(labels) if labels.len() > 1 && labels.is_sorted_by(|a, b| a < b) && has_fractions => Ok(first),
+        _ => Err(first),
     }
 }
 

@@ -33,10 +33,10 @@ impl Row {
             .filter_map(|(_, value)| if let Value::Text(text) = value { Some(text.as_str()) } else { None })
     }
 
-    /// The row as text, with at least `width` cells.
+    /// The row as text, with `width` cells. Notes beside the table are cut off.
     fn record(&self, width: usize, decimal_comma: bool) -> StringRecord {
         let mut record = StringRecord::new();
-        for (column, value) in &self.cells {
+        for (column, value) in self.cells.iter().take_while(|cell| cell.0 < width) {
             (record.len()..*column).for_each(|_| record.push_field(""));
             match value {
                 Value::Text(text) => record.push_field(text),
@@ -55,8 +55,13 @@ pub fn read(bytes: &[u8], options: Options) -> Result<Table> {
     let mut book = Xlsx::new(Cursor::new(bytes)).with_context(unreadable)?;
     let sheet = choose_sheet(&mut book, options)?;
     let mut head = Vec::new();
-    for_rows(&mut book, &sheet, SAMPLE_ROWS, |row| Ok(head.push(row))).with_context(unreadable)?;
-    let layout = Layout::find(&head.iter().map(|row| row.record(0, false)).collect::<Vec<_>>(), options)?;
+    for_rows(&mut book, &sheet, SAMPLE_ROWS, |row| {
+        head.push(row);
+        Ok(())
+    })
+    .with_context(unreadable)?;
+    let widest = head.iter().flat_map(|row| &row.cells).map(|cell| cell.0 + 1).max().unwrap_or(0);
+    let layout = Layout::find(&head.iter().map(|row| row.record(widest, false)).collect::<Vec<_>>(), options)?;
     // Only numbers stored as text can show a notation.
     let notation = Layout::notation(head[layout.above..].iter().flat_map(Row::texts), options).unwrap_or_default();
     let (mut table, mut index, width) = (layout.table(notation, options), 0, layout.names.len());
