@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/common.sh
-need_packages abigail-tools cmake g++ git locales make mono-mcs mono-runtime pkg-config valgrind
+need_packages abigail-tools cmake g++ git locales make mono-mcs mono-runtime pkg-config python3 valgrind
 
 baseline=tests/c/baseline
 abi_version=$(sed -n 's/^#define ROIRISK_ABI_VERSION //p' include/roirisk.h)
@@ -14,14 +14,12 @@ abi_version=$(sed -n 's/^#define ROIRISK_ABI_VERSION //p' include/roirisk.h)
 # Usage: build_checked FOLDER RUSTC_OPTION...
 build_checked() {
   RUSTC_BOOTSTRAP=1 cargo rustc -q --locked --lib --no-default-features --features test-panic --crate-type cdylib \
-    --target-dir target/checked -- -Cdebuginfo=2 "${@:2}"
+    --target-dir target/checked -- -Cdebuginfo=2 -Cstrip=none "${@:2}"
   install -D target/checked/debug/libroirisk.so "$scratch/$1/libroirisk.so"
 }
 
-# The handles are opaque, so what lies behind them is no part of the ABI.
 describe_abi() {
-  abidw --suppressions $baseline/opaque.abignore --exported-interfaces-only --drop-undefined-syms --no-corpus-path \
-    --no-comp-dir-path --no-show-locs --short-locs --no-elf-needed --no-architecture "$scratch/checked/libroirisk.so"
+  abidw --no-corpus-path --no-show-locs --no-architecture "$scratch/checked/libroirisk.so" | python3 scripts/public_abi.py
 }
 
 compare_abi() {
