@@ -79,17 +79,19 @@ frozen! {
     Axis = method::shared::Axis { direction: Vec<f64>, origin: f64, variance: f64, separation: f64 }
     Additive = method::additive::Additive {
         linear: Linear,
-        bumps: Vec<Vec<f64>>,
+        bumps: Vec<Bump>,
         context: Vec<f64>,
         agreement: f64,
         most_rois: u64,
     }
+    Bump = method::additive::Bump { centre: f64, tightness: f64, heights: Vec<f64> }
     Separable = method::separable::Separable {
         kernel: String,
         nugget: f64,
         freedom: [f64; 2],
         nodes: Vec<Node>,
         rho_posterior: Option<Estimate>,
+        rho_density: Vec<(f64, f64)>,
         median_distance: f64,
     }
     Node = method::separable::Node { rho: f64, log_weight: f64, precisions: [f64; 2], classes: [Ellipsoid; 2] }

@@ -14,14 +14,13 @@ use fearless_simd::{Level, Simd, f64x8, prelude::*};
 
 /// The centres of the bumps, in standard deviations.
 const CENTRES: [f64; 5] = [-2.0, -1.0, 0.0, 1.0, 2.0];
-/// One over the squared distance at which a bump reaches 0.
+/// A bump reaches 0 at the second centre from its own.
 const TIGHTNESS: f64 = 0.25;
 
 #[derive(Clone, Debug)]
 pub struct Additive {
     pub linear: Linear,
-    /// For each centre, a height for each feature.
-    pub bumps: Vec<Padded>,
+    pub bumps: Vec<Bump>,
     /// The weights of the patient's mean row.
     pub context: Padded,
     /// θ in g(k) = θ ln(k! (n − k)!). It is never negative: labels may agree, but never compete.
@@ -30,11 +29,21 @@ pub struct Additive {
     pub most_rois: usize,
 }
 
-/// (1 − (x − centre)²/4)³ where that is positive. It is shaped like a Gaussian, and needs no exponential.
+#[derive(Clone, Debug)]
+pub struct Bump {
+    /// In standard deviations.
+    pub centre: f64,
+    /// One over the squared distance at which it reaches 0.
+    pub tightness: f64,
+    /// For each feature.
+    pub heights: Padded,
+}
+
+/// (1 − tightness · (x − centre)²)³ where that is positive. It is shaped like a Gaussian, and needs no exponential.
 #[inline(always)]
-fn bump<S: Simd>(x: f64x8<S>, centre: f64) -> f64x8<S> {
+fn bump<S: Simd>(x: f64x8<S>, centre: f64, tightness: f64) -> f64x8<S> {
     let offset = x - centre;
-    let height = (offset * -TIGHTNESS).mul_add(offset, 1.0).max(0.0);
+    let height = (offset * -tightness).mul_add(offset, 1.0).max(0.0);
     height * height * height
 }
 
@@ -56,8 +65,8 @@ impl Additive {
                 let x = load(simd, row, at);
                 context = self.context.at(simd, at).mul_add(x, context);
                 sum = self.linear.weights.at(simd, at).mul_add(x, sum);
-                for (heights, centre) in self.bumps.iter().zip(CENTRES) {
-                    sum = heights.at(simd, at).mul_add(bump(x, centre), sum);
+                for Bump { centre, tightness, heights } in &self.bumps {
+                    sum = heights.at(simd, at).mul_add(bump(x, *centre, *tightness), sum);
                 }
             }
             *score = sum.reduce_sum();
@@ -80,8 +89,13 @@ impl Additive {
     }
 
     pub fn is_sound(&self, width: usize) -> bool {
-        self.bumps.len() == CENTRES.len()
-            && self.bumps.iter().chain([&self.linear.weights, &self.context]).all(|part| part.len() == width)
+        self.bumps.iter().all(|bump| bump.tightness > 0.0)
+            && self
+                .bumps
+                .iter()
+                .map(|bump| &bump.heights)
+                .chain([&self.linear.weights, &self.context])
+                .all(|part| part.len() == width)
             && self.agreement >= 0.0
             && self.most_rois > 0
     }
@@ -122,7 +136,13 @@ impl Additive {
         let every = |start: usize, step: usize| fitted[start..].iter().step_by(step).take(width).copied().collect();
         Ok(Self {
             linear: Linear { weights: every(1, 1), intercept: fitted[0] - logit(cohort.prevalence()) },
-            bumps: (0..CENTRES.len()).map(|bump| every(1 + width + bump, CENTRES.len())).collect(),
+            bumps: (0..CENTRES.len())
+                .map(|bump| Bump {
+                    centre: CENTRES[bump],
+                    tightness: TIGHTNESS,
+                    heights: every(1 + width + bump, CENTRES.len()),
+                })
+                .collect(),
             context: every(context_at, 1),
             agreement: fitted[agreement_at],
             most_rois,
@@ -135,7 +155,7 @@ fn write_bumps(row: &[f64], out: &mut [f64]) {
     fearless_simd::dispatch!(Level::new(), simd => {
         let centres = f64x8::from_fn(simd, |lane| CENTRES[lane % CENTRES.len()]);
         for (&value, out) in row.iter().zip(out.chunks_exact_mut(CENTRES.len())) {
-            out.copy_from_slice(&bump(centres, value).to_array()[..CENTRES.len()]);
+            out.copy_from_slice(&bump(centres, value, TIGHTNESS).to_array()[..CENTRES.len()]);
         }
     });
 }

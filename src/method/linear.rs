@@ -88,7 +88,7 @@ impl Linear {
     }
 
     /// Scales the score to the log likelihood ratio of two normals, of one variance, fitted to the projected rows.
-    pub fn with_bayes_rule(self, cohort: &Cohort) -> Result<Self> {
+    fn with_bayes_rule(self, cohort: &Cohort) -> Result<Self> {
         let projected = cohort.rows().map(|row| inner(&self.weights, row)).collect();
         let projected = cohort.with_values(vec![String::new()], projected);
         let classes = Classes::of(&projected);

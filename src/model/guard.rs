@@ -6,6 +6,7 @@ use super::predictor::Predictor;
 use super::spacing::Spacing;
 use crate::Result;
 use crate::cohort::Cohort;
+use crate::method::NARROW;
 use crate::numeric::lanes::Padded;
 use crate::numeric::summary::{extremes, quantile};
 use crate::posterior::Request;
@@ -13,7 +14,7 @@ use fearless_simd::dispatch;
 
 #[derive(Clone, Debug)]
 pub struct Guard {
-    /// For each feature, values that no patient has in every ROI.
+    /// For each feature, the values beyond which it is suspect in every ROI.
     pub lower: Padded,
     pub upper: Padded,
     /// For a feature that kept one sign, a magnitude that is suspect in every ROI; else 0.
@@ -65,7 +66,8 @@ impl Guard {
             }
         }
         // New patients lie further out than those the population was fitted to, the more so the fewer those were.
-        let unseen = 1.0 + 2.0 * (population.factors.len() as f64 + 3.0) / cohort.counts().patients as f64;
+        let looseness = if cards.len() > NARROW { 4.0 } else { 2.0 };
+        let unseen = 1.0 + looseness * (population.factors.len() as f64 + 3.0) / cohort.counts().patients as f64;
         let freedom = cards.len() as f64;
         let chi_square_999 = freedom * (1.0 - 2.0 / (9.0 * freedom) + 3.09 * (2.0 / (9.0 * freedom)).sqrt()).powi(3);
 

@@ -9,8 +9,8 @@ use std::ops::{Range, RangeInclusive};
 const MOST_STEPS: usize = 30;
 /// The prior precision of a coefficient that no ridge covers.
 const LOOSE: f64 = 0.05;
-/// How many coefficients' worth of evidence pull a group's penalty toward its family's.
-const KINSHIP: f64 = 1.0;
+/// For each of a group's coefficients, how many coefficients' worth of evidence pull its penalty toward its family's.
+const KINSHIP: f64 = 3.0;
 
 /// A family of like terms. Each group has a penalty of its own, drawn toward the family's.
 pub struct Ridge {
@@ -98,7 +98,8 @@ impl Ridge {
         let (determined, squares) = tallies.iter().fold((0.0, 0.0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
         let family = (determined + 0.2) / (squares + 0.2 / self.precision);
         for (group, (determined, squares)) in self.groups.iter().zip(tallies) {
-            let penalty = (determined + KINSHIP) / (squares + KINSHIP / family);
+            let kin = KINSHIP * group.len() as f64;
+            let penalty = (determined + kin) / (squares + kin / family);
             group.clone().for_each(|term| penalties[term] = penalty.max(LOOSE));
         }
     }

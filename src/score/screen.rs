@@ -13,8 +13,8 @@ use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
 /// The usual slips of unit.
 const FACTORS: [f64; 8] = [1e-6, 1e-3, 1e-2, 1e-1, 1e1, 1e2, 1e3, 1e6];
-/// One ROI alone must lie this many times further out than a whole patient to be refused.
-const LONE_FACTOR: f64 = 10.0;
+/// One ROI among ordinary ones must lie this many times further out than a whole patient to be refused.
+const STRAY_FACTOR: f64 = 10.0;
 /// How many features are tried in other units.
 const SUSPECTS: usize = 3;
 
@@ -102,7 +102,7 @@ impl Screen {
         }
         let mut best: Option<(f64, usize, f64)> = None;
         for _ in 0..SUSPECTS {
-            let excess = |feature: usize| self.surprises[feature] / guard.surprises[feature].max(3.5);
+            let excess = |feature: usize| self.surprises[feature] / guard.surprises[feature].max(5.0);
             let feature = arg_max((0..input.width).map(excess));
             if excess(feature) > 1.0 {
                 for factor in FACTORS {
@@ -173,15 +173,18 @@ fn check_ranges(model: &Model, input: &Input) -> Result<Option<usize>> {
         let measured = || column().filter(|value| !value.is_nan());
         let count = measured().count();
         let all = |holds: &dyn Fn(f64) -> bool| count > 0 && measured().all(|&value| holds(value));
-        let span = guard.upper[feature] - card.median;
-        let absurd = column().position(|value| (value - card.median).abs() / LONE_FACTOR > span);
+        // Among many features, one lies far out now and then with nothing amiss.
+        let span = (guard.upper[feature] - card.median) * (input.width as f64 / 10.0).sqrt().clamp(1.0, 5.0);
+        let absurd = column().position(|value| (value - card.median).abs() / STRAY_FACTOR > span);
         let vanishing = guard.vanishing[usize::from(count > 1)][feature];
         if absurd.is_some()
-            || all(&|value| value < guard.lower[feature] || value > guard.upper[feature])
+            || all(&|value| (value - card.median).abs() > span)
             || all(&|value| value != 0.0 && value.abs() < vanishing)
         {
             return Err(wrong_units(model, input, feature, absurd, "is far from anything in training"));
-        } else if all(&|value| value.abs() < guard.small[feature]) {
+        } else if all(&|value| value.abs() < guard.small[feature])
+            || all(&|value| value < guard.lower[feature] || value > guard.upper[feature])
+        {
             suspect = suspect.or(Some(feature));
         }
     }

@@ -8,7 +8,8 @@ use super::{FOLDS, Folds, Settings};
 use crate::cohort::Cohort;
 use crate::metrics::surprise;
 use crate::numeric::linalg::add_scaled;
-use crate::numeric::summary::{arg_max, mean, variance};
+use crate::numeric::special::log_sum_exp;
+use crate::numeric::summary::{mean, variance};
 use crate::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -16,9 +17,12 @@ use std::collections::BTreeMap;
 /// More ROIs than this add nothing to a comparison.
 const MOST_ROIS: usize = 20_000;
 /// A candidate with less of the mixture than this is dropped.
-const LEAST_WEIGHT: f64 = 0.05;
+const LEAST_WEIGHT: f64 = 0.08;
+/// How many ROIs the prior of the mixture's weights is worth.
+const PRIOR_ROIS: f64 = 10.0;
+const MIXING_STEPS: usize = 150;
 /// With no sign of signal, the methods keep this share, so that the risks keep their order.
-const LEAST_TRUST: f64 = 0.1;
+const LEAST_TRUST: f64 = 0.25;
 
 pub struct Entry {
     pub recipe: Recipe,
@@ -36,25 +40,31 @@ pub struct Comparison {
     pub outcomes: Vec<Outcome>,
     /// The mixture's risk for each outcome.
     pub risks: Vec<f64>,
+    /// How many times each ROI was held out.
+    repeats: usize,
 }
 
 impl Comparison {
     pub fn run(cohort: &Cohort, recipes: &[Recipe], settings: &Settings, meter: &Meter) -> Result<Self> {
         let cohort = &*cohort.thinned(MOST_ROIS);
-        let folds = Folds::grouped(cohort, FOLDS, settings.seed)?;
-        let by_fold = each_fold(cohort, folds.count(), 2, |fold| {
-            let outcome = try_fold(cohort, (&folds, fold), recipes, settings);
-            meter.advance(1);
+        // In a small cohort the luck of one split would sway the choice, and more splits cost little.
+        let repeats = if cohort.len() <= 200 && cohort.width() <= 1_000 { 3 } else { 1 };
+        let split = |repeat: u64| Folds::grouped(cohort, FOLDS, settings.seed.wrapping_add(repeat));
+        let splits: Vec<Folds> = (0..repeats).map(split).collect::<Result<_>>()?;
+        let count = splits[0].count();
+        let by_fold = each_fold(cohort, splits.len() * count, 2, |job| {
+            let seed = settings.seed.wrapping_add(job as u64);
+            let outcome = try_fold(cohort, (&splits[job / count], job % count), recipes, settings, seed);
+            meter.advance(FOLDS as f64 / (splits.len() * count) as f64);
             outcome
         });
-        meter.advance(FOLDS - folds.count());
 
         let (mut outcomes, mut trials) = (Vec::new(), recipes.iter().map(|_| Ok(Trial::default())).collect::<Vec<_>>());
         // A fold that holds out a whole class cannot be fitted, and is passed over.
         let mut unfitted = None;
         for fold in by_fold {
             let Ok((own_outcomes, own_trials)) = fold.map_err(|error| unfitted = Some(error)) else { continue };
-            outcomes.extend(own_outcomes);
+            outcomes.extend(own_outcomes.into_iter().map(|roi| Outcome { weight: roi.weight / repeats as f64, ..roi }));
             for (trial, own) in trials.iter_mut().zip(own_trials) {
                 match (&mut *trial, own) {
                     (Ok(trial), Ok(own)) => trial.append(own),
@@ -82,7 +92,7 @@ impl Comparison {
         };
         let mut entries: Vec<Entry> = recipes.iter().zip(calibrated).filter_map(entry).collect();
         entries.sort_by(|a, b| a.log_loss.total_cmp(&b.log_loss));
-        let mut comparison = Self { entries, doubt: 0.0, outcomes, risks: Vec::new() };
+        let mut comparison = Self { entries, doubt: 0.0, outcomes, risks: Vec::new(), repeats: splits.len() };
         comparison.mix();
         if !settings.plain {
             comparison.hedge();
@@ -99,16 +109,26 @@ impl Comparison {
         }
     }
 
-    /// Weights each candidate by exp(−its total loss / 2).
+    /// Finds the weights of least loss by EM, under a prior that weights each candidate by exp(−its total loss / 2).
+    /// The prior decides in a small cohort, and in a large one candidates that err differently are mixed.
     fn mix(&mut self) {
-        let least = self.entries.iter().map(|entry| entry.calibrated.loss).fold(f64::INFINITY, f64::min);
-        self.entries.iter_mut().for_each(|entry| entry.weight = ((least - entry.calibrated.loss) / 2.0).exp());
+        let costs: Vec<f64> =
+            self.entries.iter().map(|entry| -(entry.calibrated.loss + entry.recipe.handicap()) / 2.0).collect();
+        let priors: Vec<f64> = costs.iter().map(|cost| (cost - log_sum_exp(&costs)).exp()).collect();
+        self.entries.iter_mut().zip(&priors).for_each(|(entry, prior)| entry.weight = prior + LEAST_WEIGHT);
         self.blend();
-        let heaviest = self.entries[arg_max(self.entries.iter().map(|entry| entry.weight))].weight;
-        self.entries
-            .iter_mut()
-            .filter(|entry| entry.weight < LEAST_WEIGHT.min(heaviest))
-            .for_each(|entry| entry.weight = 0.0);
+        for _ in 0..if self.entries.len() > 1 { MIXING_STEPS } else { 0 } {
+            for (entry, prior) in self.entries.iter_mut().zip(&priors) {
+                let chance =
+                    |outcome: &Outcome, risk: f64| f64::EPSILON + if outcome.label { risk } else { 1.0 - risk };
+                let rois = self.outcomes.iter().zip(&entry.calibrated.risks).zip(&self.risks);
+                let share: f64 = rois.map(|((roi, &own), &all)| roi.weight * chance(roi, own) / chance(roi, all)).sum();
+                entry.weight = entry.weight * share + PRIOR_ROIS * prior;
+            }
+            self.blend();
+        }
+        let least = self.entries.iter().map(|entry| entry.weight).fold(0.0, f64::max).min(LEAST_WEIGHT);
+        self.entries.iter_mut().filter(|entry| entry.weight < least).for_each(|entry| entry.weight = 0.0);
         self.blend();
     }
 
@@ -120,7 +140,7 @@ impl Comparison {
         }
         let gains: Vec<f64> = gains.into_values().collect();
         let errors = mean(&gains) / (variance(&gains) / (gains.len() as f64 - 1.0)).sqrt();
-        let trust = if errors.is_nan() { LEAST_TRUST } else { (errors / 2.0).clamp(LEAST_TRUST, 1.0) };
+        let trust = if errors.is_nan() { LEAST_TRUST } else { (0.5 + errors / 4.0).clamp(LEAST_TRUST, 1.0) };
         self.doubt = 1.0 - trust;
         self.entries.iter_mut().for_each(|entry| entry.weight *= trust);
         for (risk, outcome) in self.risks.iter_mut().zip(&self.outcomes) {
@@ -138,7 +158,7 @@ impl Comparison {
         let positives = self.outcomes.iter().zip(&self.risks).filter(|(outcome, _)| outcome.label && outcome.whole);
         let mut risks: Vec<f64> = positives.map(|(_, &risk)| risk).collect();
         risks.sort_by(|a, b| b.total_cmp(a));
-        let found = ((sensitivity * (risks.len() + 1) as f64).ceil() as usize).min(risks.len());
+        let found = ((sensitivity * (risks.len() + self.repeats) as f64).ceil() as usize).min(risks.len());
         let least_risk = risks[..found].last().unwrap_or(&0.0);
         (1.0 - least_risk + 1e-12).clamp(1e-12, 1.0 - 1e-12)
     }
@@ -149,12 +169,13 @@ fn try_fold(
     (folds, fold): (&Folds, usize),
     recipes: &[Recipe],
     settings: &Settings,
+    seed: u64,
 ) -> Result<(Vec<Outcome>, Vec<Result<Trial>>)> {
     let prepared = Prepared::new(&folds.training(cohort, fold), settings)?;
     let Prepared { predictor, binding, drawn, .. } = &prepared;
     let mut fitter = Fitter::new([drawn, prepared.for_prediction()], &predictor.transform, settings, true);
     let components: Vec<_> = recipes.iter().map(|&recipe| fitter.fit(recipe)).collect();
-    let held = Held::new(&folds.held_out(cohort, fold), predictor.prevalence, settings.seed.wrapping_add(fold as u64));
+    let held = Held::new(&folds.held_out(cohort, fold), predictor.prevalence, seed);
     let trials = held.trials(&components, |patient, input, request| predictor.load(patient, binding, input, request));
     Ok((held.outcomes, trials))
 }

@@ -49,6 +49,9 @@ impl Recipe {
             Auto => vec![of(Lda), of(NaiveBayes), of(Qda), of(Additive)],
             method => vec![of(method)],
         };
+        // On a narrow table it is LDA again, and on a very wide one LDA is it.
+        recipes
+            .extend(Some(of(LdaBayes)).filter(|_| settings.method == Auto && width > NARROW && width <= MAX_FEATURES));
         // Where every patient has one ROI, the joint methods are LDA and QDA again.
         if settings.method == Auto && width <= MAX_FEATURES && most_rois > 1 {
             recipes.push(of(Shared));
@@ -66,6 +69,15 @@ impl Recipe {
             _ => &[AXES, FEW_COLUMNS],
         };
         recipes.iter().flat_map(|recipe| lenses(recipe).iter().map(|&lens| Self { lens, ..*recipe })).collect()
+    }
+
+    /// The nats that it must gain to be worth what it asks: more parameters, slower scoring, coordinates.
+    pub fn handicap(&self) -> f64 {
+        match self.method {
+            Method::Separable if self.kernel.is_spatial() => 3.0,
+            Method::Separable | Method::Qda | Method::NaiveBayes => 1.0,
+            _ => 0.0,
+        }
     }
 
     pub fn name(&self) -> String {
@@ -110,9 +122,10 @@ impl<'a> Fitter<'a> {
                 Fitted::Linear(Linear::plain_fisher(cohort, &units)?)
             }
             (Method::LdaBayes, false) => {
-                // Where the projection has no variance, the shrunk covariance's own scale stands.
-                let direction = Linear::shrunk(cohort, 0.0)?;
-                Fitted::Linear(direction.clone().with_bayes_rule(cohort).unwrap_or(direction))
+                // The Bayes rule is left to the calibration, which fits it to held-out projections. Ledoit and Wolf
+                // aim at the covariance, and a direction from few rows needs more shrinkage than that does.
+                let (width, count) = (cohort.width() as f64, cohort.len() as f64);
+                Fitted::Linear(Linear::shrunk(cohort, width / (width + count / 2.0))?)
             }
             (Method::NaiveBayes, _) => Fitted::NaiveBayes(NaiveBayes::fit(cohort, plain)?),
             (Method::Qda, _) => Fitted::Quadratic(Quadratic::fit(cohort, plain)?),

@@ -11,21 +11,21 @@ pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
 const LARGE_TABLE: usize = 4 << 20;
 
 pub struct Meter<'a> {
-    done: Mutex<usize>,
+    done: Mutex<f64>,
     total: usize,
     progress: Progress<'a>,
 }
 
 impl<'a> Meter<'a> {
     pub fn new(total: usize, progress: Progress<'a>) -> Self {
-        Self { done: Mutex::new(0), total, progress }
+        Self { done: Mutex::new(0.0), total, progress }
     }
 
-    pub fn advance(&self, steps: usize) {
+    pub fn advance(&self, steps: f64) {
         // The lock is held over the call, so that the shares arrive in order.
         let mut done = self.done.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         *done += steps;
-        (self.progress)((*done as f64 / self.total as f64).min(1.0));
+        (self.progress)((*done / self.total as f64).min(1.0));
     }
 }
 

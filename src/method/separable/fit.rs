@@ -28,8 +28,18 @@ pub struct Options {
     pub rough: bool,
 }
 
-/// The (ρ, weight) pairs to average over.
-type Rule = Vec<(f64, f64)>;
+struct Inferred {
+    /// The (ρ, weight) pairs to average over.
+    rule: Vec<(f64, f64)>,
+    estimate: Option<Estimate>,
+    density: Vec<(f64, f64)>,
+}
+
+impl Inferred {
+    fn only(rho: f64) -> Self {
+        Self { rule: vec![(rho, 1.0)], estimate: None, density: Vec::new() }
+    }
+}
 
 struct Fit<'a> {
     blocks: Blocks<'a>,
@@ -62,12 +72,19 @@ impl Separable {
         } else {
             fit.regularise(fixed)
         }
-        let (rule, rho_posterior) = match fixed {
-            Some(rho) => (vec![(rho, 1.0)], None),
+        let Inferred { rule, estimate, density } = match fixed {
+            Some(rho) => Inferred::only(rho),
             None => fit.infer_rho()?,
         };
-        let mut fitted =
-            Self { kernel, nugget: fit.nugget, freedom: [0.0; 2], nodes: Vec::new(), rho_posterior, median_distance };
+        let mut fitted = Self {
+            kernel,
+            nugget: fit.nugget,
+            freedom: [0.0; 2],
+            nodes: Vec::new(),
+            rho_posterior: estimate,
+            rho_density: density,
+            median_distance,
+        };
         for (rho, weight) in rule {
             let moments = fit.blocks.moments(rho, fit.nugget).ok_or_else(|| {
                 let message = format!("at ρ = {rho} some ROIs are too close to tell apart, so their correlation is not positive definite; choose a smaller --rho, or train without --plain");
@@ -144,8 +161,7 @@ impl Fit<'_> {
         self.prior = priors[arg_max(priors.iter().map(|prior| prior.log_evidence(&moments).unwrap_or(f64::MIN)))];
     }
 
-    /// The rule, and ρ with its 95% interval.
-    fn infer_rho(&self) -> Result<(Rule, Option<Estimate>)> {
+    fn infer_rho(&self) -> Result<Inferred> {
         let log_likelihood = |t: f64| self.log_evidence(self.rho_at(t), self.nugget);
         let Options { plain, rough, inference, rho_prior, .. } = self.options;
         // A regularised ρ stops short of making duplicate ROIs singular.
@@ -155,7 +171,7 @@ impl Fit<'_> {
         };
         let profile = Profile::scan(range, step, &log_likelihood);
         if rough {
-            return Ok((vec![(self.rho_at(profile.peak(0.1, &log_likelihood)), 1.0)], None));
+            return Ok(Inferred::only(self.rho_at(profile.peak(0.1, &log_likelihood))));
         }
         let likeliest = (inference == Inference::Empirical).then(|| self.rho_at(profile.peak(1e-8, &log_likelihood)));
         let (grid, masses) = profile.posterior(rho_prior, step.min(0.25), &log_likelihood);
@@ -174,6 +190,11 @@ impl Fit<'_> {
                 .collect(),
         };
         let value = likeliest.unwrap_or(median);
-        Ok((rule, Some(Estimate { value, low: low.min(value), high: high.max(value) })))
+        let estimate = Some(Estimate { value, low: low.min(value), high: high.max(value) });
+        let per_rho = |(t, density): (f64, f64)| {
+            let rho = self.rho_at(t);
+            (rho, density / if self.options.kernel.is_spatial() { rho } else { rho * (1.0 - rho) })
+        };
+        Ok(Inferred { rule, estimate, density: grid.outline(&masses).map(per_rho).collect() })
     }
 }

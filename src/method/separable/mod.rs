@@ -32,6 +32,8 @@ pub struct Separable {
     pub nodes: Vec<Node>,
     /// `None` where ρ was fixed.
     pub rho_posterior: Option<Estimate>,
+    /// The posterior density per unit of ρ, as (ρ, density), for drawing. Empty where ρ was fixed.
+    pub rho_density: Vec<(f64, f64)>,
     /// Between two ROIs of one training exam. It is 0 without a spatial kernel.
     pub median_distance: f64,
 }

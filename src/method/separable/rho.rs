@@ -62,6 +62,14 @@ impl Profile {
         (self, masses)
     }
 
+    /// Up to about 40 (t, density) pairs that cover all but the far tails of `masses`.
+    pub fn outline(&self, masses: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+        let span = self.quantile(masses, 0.001) - self.step..self.quantile(masses, 0.999) + self.step;
+        let every = ((span.end - span.start) / self.step / 40.0).ceil().max(1.0) as usize;
+        let pairs = self.points.iter().zip(masses).skip(1).filter(move |(t, _)| span.contains(t));
+        pairs.step_by(every).map(|(&t, mass)| (t, mass / self.step))
+    }
+
     /// The t below which lies `share` of `masses`.
     pub fn quantile(&self, masses: &[f64], share: f64) -> f64 {
         let mut below = 0.0;

@@ -40,6 +40,8 @@ pub struct RhoPosterior {
     pub correlation: Estimate,
     /// The (ρ, weight) pairs that scoring averages over.
     pub nodes: Vec<(f64, f64)>,
+    /// The posterior density per unit of ρ, as (ρ, density). Empty where ρ was fixed.
+    pub density: Vec<(f64, f64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +79,7 @@ impl Separable {
             rho: RhoPosterior {
                 rho,
                 fixed: self.rho_posterior.is_none(),
+                density: self.rho_density.clone(),
                 median_distance_mm: self.kernel.is_spatial().then_some(self.median_distance),
                 correlation: rho.map(|rho| (1.0 - self.nugget) * self.kernel.correlation(self.median_distance, rho)),
                 nodes: self.nodes.iter().map(|node| (node.rho, node.log_weight.exp())).collect(),
