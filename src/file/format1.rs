@@ -80,6 +80,7 @@ frozen! {
     Additive = method::additive::Additive {
         linear: Linear,
         bumps: Vec<Bump>,
+        doubts: Vec<f64>,
         context: Vec<f64>,
         agreement: f64,
         most_rois: u64,
@@ -98,14 +99,14 @@ frozen! {
     Estimate = method::Estimate { value: f64, low: f64, high: f64 }
 
     Guard = model::guard::Guard {
-        lower: Vec<f64>,
-        upper: Vec<f64>,
+        spans: Vec<f64>,
         small: Vec<f64>,
         vanishing: [Vec<f64>; 2],
-        surprises: Vec<f64>,
+        relations: Vec<Relation>,
         novelty: f64,
         spacing: Option<Spacing>,
     }
+    Relation = model::sizes::Relation { feature: u64, weights: Vec<f64>, intercept: f64, deviation: f64, largest: f64 }
     Spacing = model::spacing::Spacing {
         typical: f64,
         ordinary: [[f64; 2]; 3],

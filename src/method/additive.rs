@@ -2,11 +2,12 @@
 //! between labels. It is fitted for prediction.
 
 use super::Sample;
+use super::classes::Classes;
 use super::linear::Linear;
 use crate::Result;
 use crate::cohort::Cohort;
-use crate::numeric::lanes::{LANES, Padded, ln, load, padded, starts};
-use crate::numeric::linalg::add_scaled;
+use crate::numeric::lanes::{LANES, Padded, ln, load, starts};
+use crate::numeric::linalg::{add_scaled, not_positive_definite};
 use crate::numeric::logistic::{Regression, Ridge};
 use crate::numeric::special::logit;
 use crate::posterior::Terms;
@@ -21,6 +22,8 @@ const TIGHTNESS: f64 = 0.25;
 pub struct Additive {
     pub linear: Linear,
     pub bumps: Vec<Bump>,
+    /// Each feature's standard deviation given the others. A missing value's bumps are averaged over it.
+    pub doubts: Padded,
     /// The weights of the patient's mean row.
     pub context: Padded,
     /// θ in g(k) = θ ln(k! (n − k)!). It is never negative: labels may agree, but never compete.
@@ -59,14 +62,20 @@ impl Additive {
     pub fn terms<S: Simd>(&self, simd: S, sample: &Sample, terms: &mut Terms) {
         let zero = f64x8::splat(simd, 0.0);
         let mut context = zero;
-        for (score, row) in terms.scores.iter_mut().zip(sample.values.chunks_exact(padded(sample.width))) {
-            let mut sum = zero;
+        for (roi, score) in terms.scores.iter_mut().enumerate() {
+            let (row, mut sum) = (sample.row(roi), zero);
             for at in starts(sample.width) {
                 let x = load(simd, row, at);
                 context = self.context.at(simd, at).mul_add(x, context);
                 sum = self.linear.weights.at(simd, at).mul_add(x, sum);
-                for Bump { centre, tightness, heights } in &self.bumps {
-                    sum = heights.at(simd, at).mul_add(bump(x, *centre, *tightness), sum);
+                let gaps =
+                    sample.gaps.get(roi * row.len() + at..).map_or(&[][..], |gaps| &gaps[..LANES.min(gaps.len())]);
+                if gaps.contains(&true) {
+                    // Bumps at the filled value alone would favour the class that keeps nearer its mean.
+                    let doubt = self.doubts.at(simd, at) * f64x8::from_fn(simd, |lane| f64::from(gaps[lane]));
+                    sum += (self.smooth(x - doubt, at) + self.smooth(x + doubt, at)) * 0.5;
+                } else {
+                    sum += self.smooth(x, at);
                 }
             }
             *score = sum.reduce_sum();
@@ -88,13 +97,23 @@ impl Additive {
         }
     }
 
+    /// The smooth terms of the features from `at` on.
+    #[inline(always)]
+    fn smooth<S: Simd>(&self, x: f64x8<S>, at: usize) -> f64x8<S> {
+        let mut sum = f64x8::splat(x.simd, 0.0);
+        for Bump { centre, tightness, heights } in &self.bumps {
+            sum = heights.at(x.simd, at).mul_add(bump(x, *centre, *tightness), sum);
+        }
+        sum
+    }
+
     pub fn is_sound(&self, width: usize) -> bool {
         self.bumps.iter().all(|bump| bump.tightness > 0.0)
             && self
                 .bumps
                 .iter()
                 .map(|bump| &bump.heights)
-                .chain([&self.linear.weights, &self.context])
+                .chain([&self.linear.weights, &self.doubts, &self.context])
                 .all(|part| part.len() == width)
             && self.agreement >= 0.0
             && self.most_rois > 0
@@ -133,6 +152,8 @@ impl Additive {
             Ridge { groups: each(context_at, 1), precision: 4.0 },
         ];
         let fitted = regression.fit(&ridges, (agreement_at, 0.0..=1.0))?;
+        let precision =
+            Classes::of(cohort).shrunk_covariance().0.cholesky().ok_or_else(not_positive_definite)?.inverse();
         let every = |start: usize, step: usize| fitted[start..].iter().step_by(step).take(width).copied().collect();
         Ok(Self {
             linear: Linear { weights: every(1, 1), intercept: fitted[0] - logit(cohort.prevalence()) },
@@ -143,6 +164,7 @@ impl Additive {
                     heights: every(1 + width + bump, CENTRES.len()),
                 })
                 .collect(),
+            doubts: precision.diagonal().iter().map(|precision| precision.sqrt().recip()).collect(),
             context: every(context_at, 1),
             agreement: fitted[agreement_at],
             most_rois,

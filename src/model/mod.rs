@@ -7,6 +7,7 @@ pub(crate) mod guard;
 pub(crate) mod input;
 pub(crate) mod population;
 pub(crate) mod predictor;
+pub(crate) mod sizes;
 pub(crate) mod spacing;
 mod synthetic;
 pub(crate) mod transform;

@@ -176,23 +176,6 @@ impl Population {
         }
         novelty
     }
-
-    /// Writes how many standard deviations each feature of a row lies from what its other features predict.
-    pub fn surprises(&self, yardstick: &Yardstick, row: &[f64], out: &mut [f64]) {
-        let (toward, at_midpoint, _) = &yardstick.toward_positive;
-        let side = (inner(toward, row) - at_midpoint).signum();
-        let out = &mut out[..toward.len()];
-        for (f, out) in out.iter_mut().enumerate() {
-            *out = (row[f] - self.midpoint[f]) * self.scales[f].powi(2) - side * toward[f];
-        }
-        for (weights, at_midpoint, share) in &yardstick.factors {
-            add_scaled(out, -share * (inner(weights, row) - at_midpoint), weights);
-        }
-        for (f, out) in out.iter_mut().enumerate() {
-            let explained: f64 = yardstick.factors.iter().map(|(weights, _, share)| share * weights[f].powi(2)).sum();
-            *out = out.abs() / (self.scales[f].powi(2) - explained).max(1e-12).sqrt();
-        }
-    }
 }
 
 fn likeness(classes: &Classes, variances: &[f64]) -> f64 {

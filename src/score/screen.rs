@@ -1,29 +1,31 @@
 //! Holds a patient against the model's guard: refuses input that is plainly in other units, and flags the doubtful.
 
 use super::{Assessment, Flags};
+use crate::error::listed;
+use crate::method::NARROW;
 use crate::model::Model;
 use crate::model::input::Input;
 use crate::model::population::Yardstick;
+use crate::model::sizes::lower_residuals;
 use crate::model::spacing::{Verdict, spread};
-use crate::numeric::lanes::{load, padded, starts};
+use crate::numeric::lanes::{Padded, load, starts};
 use crate::numeric::refill;
 use crate::numeric::summary::arg_max;
 use crate::{Error, ErrorKind, Result, require};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
-/// The usual slips of unit.
-const FACTORS: [f64; 8] = [1e-6, 1e-3, 1e-2, 1e-1, 1e1, 1e2, 1e3, 1e6];
 /// One ROI among ordinary ones must lie this many times further out than a whole patient to be refused.
 const STRAY_FACTOR: f64 = 10.0;
-/// How many features are tried in other units.
-const SUSPECTS: usize = 3;
+/// Among many features, a value must lie this many times further out to be refused.
+const WIDE_FACTOR: f64 = 10.0;
+/// A feature is steady if it kept its sign in training, and its magnitude within this ratio.
+const STEADY_RATIO: f64 = 10.0;
 
 pub struct Screen {
     yardstick: Yardstick,
-    raw: Vec<f64>,
-    standard: Vec<f64>,
-    /// For each feature, the least surprise that any ROI has.
-    surprises: Vec<f64>,
+    medians: Padded,
+    /// For each relation between sizes, the least residual that any ROI has.
+    residuals: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,24 +36,22 @@ pub struct Findings {
 
 impl Screen {
     pub fn new(model: &Model) -> Self {
-        let row = vec![0.0; padded(model.card.features.len())];
         Self {
             yardstick: model.predictor.population.yardstick(),
-            raw: row.clone(),
-            standard: row.clone(),
-            surprises: row,
+            medians: model.card.features.iter().map(|feature| feature.median).collect(),
+            residuals: vec![0.0; model.guard.relations.len()],
         }
     }
 
     #[inline]
     pub fn check(&mut self, model: &Model, input: &Input, level: Level) -> Result<Findings> {
         let mut findings = Findings::default();
-        let (stray, all_novel) = dispatch!(level, simd => self.glance(simd, model, input));
-        if stray {
-            findings.suspect_feature = check_ranges(model, input)?;
+        let (stray, unrelated) = dispatch!(level, simd => self.glance(simd, model, input));
+        if unrelated {
+            findings.suspect_feature = self.check_sizes(model, input)?;
         }
-        if all_novel {
-            findings.suspect_feature = self.check_consistency(model, input, level)?.or(findings.suspect_feature);
+        if stray {
+            findings.suspect_feature = check_ranges(model, input)?.or(findings.suspect_feature);
         }
         if let Some(spacing) = &model.guard.spacing {
             let verdict = spacing.judge(&input.xyz_mm);
@@ -67,75 +67,50 @@ impl Screen {
         Ok(findings)
     }
 
-    /// Whether any value is outside its limits, and whether every ROI is an outlier. Most patients end here.
+    /// Whether any value is outside its limits, and whether a size is at odds with the others in every ROI.
+    /// Most patients end here.
     #[inline(always)]
-    fn glance<S: Simd>(&self, simd: S, model: &Model, input: &Input) -> (bool, bool) {
+    fn glance<S: Simd>(&mut self, simd: S, model: &Model, input: &Input) -> (bool, bool) {
         let (guard, stride) = (&model.guard, input.stride());
-        let (mut stray, mut all_novel) = (false, input.count() > 0);
+        let (mut stray, mut unrelated) = (false, !guard.relations.is_empty());
+        self.residuals.fill(f64::NAN);
         for row in 0..input.count() {
+            let row = &input.raw[row * stride..][..stride];
             for at in starts(stride) {
-                let x = load(simd, &input.raw, row * stride + at);
-                let outside = x.simd_lt(guard.lower.at(simd, at)) | x.simd_gt(guard.upper.at(simd, at));
+                let x = load(simd, row, at);
+                let outside = (x - self.medians.at(simd, at)).abs().simd_gt(guard.spans.at(simd, at));
                 stray |= (outside | x.abs().simd_lt(guard.small.at(simd, at))).any_true();
             }
-            all_novel = all_novel && self.is_novel(simd, model, &input.standard[row * stride..][..stride]);
+            if unrelated {
+                lower_residuals(simd, &guard.relations, row, &mut self.residuals);
+                let mut residuals = guard.relations.iter().zip(&self.residuals);
+                unrelated = residuals.any(|(relation, &residual)| residual > relation.suspect() || residual.is_nan());
+            }
         }
-        (stray, all_novel)
+        (stray, unrelated)
+    }
+
+    /// A size in other units upsets every relation, but its own by the most standard deviations.
+    #[cold]
+    fn check_sizes(&self, model: &Model, input: &Input) -> Result<Option<usize>> {
+        let relations = &model.guard.relations;
+        let worst =
+            arg_max(relations.iter().zip(&self.residuals).map(|(relation, residual)| residual / relation.deviation));
+        let (relation, residual) = (&relations[worst], self.residuals[worst]);
+        if residual > relation.impossible() {
+            // Two sizes disagree equally, so either may be the wrong one.
+            let others = relations.iter().filter(|other| other.feature != relation.feature);
+            let others: Vec<&str> = others.map(|other| model.card.features[other.feature].name.as_str()).collect();
+            let fault = format!("does not go with the ROI's {}", listed(others.into_iter()));
+            return Err(wrong_units(model, input, relation.feature, None, &fault));
+        }
+        Ok((residual > relation.suspect()).then_some(relation.feature))
     }
 
     #[inline(always)]
     fn is_novel<S: Simd>(&self, simd: S, model: &Model, row: &[f64]) -> bool {
         let novelty = model.predictor.population.novelty(simd, &self.yardstick, row);
         novelty > model.guard.novelty || novelty.is_nan()
-    }
-
-    /// Looks for a feature that disagrees with the others in every ROI, until it is multiplied by a power of ten.
-    #[cold]
-    fn check_consistency(&mut self, model: &Model, input: &Input, level: Level) -> Result<Option<usize>> {
-        let (guard, stride) = (&model.guard, input.stride());
-        self.surprises.fill(f64::NAN);
-        for (row, standard) in input.standard.chunks_exact(stride).enumerate() {
-            model.predictor.population.surprises(&self.yardstick, standard, &mut self.standard);
-            for feature in (0..input.width).filter(|feature| !input.raw[row * stride + feature].is_nan()) {
-                self.surprises[feature] = self.surprises[feature].min(self.standard[feature]);
-            }
-        }
-        let mut best: Option<(f64, usize, f64)> = None;
-        for _ in 0..SUSPECTS {
-            let excess = |feature: usize| self.surprises[feature] / guard.surprises[feature].max(5.0);
-            let feature = arg_max((0..input.width).map(excess));
-            if excess(feature) > 1.0 {
-                for factor in FACTORS {
-                    let novelty = dispatch!(level, simd => self.rescaled_novelty(simd, model, input, feature, factor));
-                    if novelty <= best.map_or(guard.novelty, |best| best.0) {
-                        best = Some((novelty, feature, self.surprises[feature]));
-                    }
-                }
-            }
-            self.surprises[feature] = 0.0;
-        }
-        match best {
-            Some((_, feature, surprise)) if surprise > (1.5 * guard.surprises[feature]).max(8.0) => {
-                Err(wrong_units(model, input, feature, None, "does not fit the ROIs' other features"))
-            }
-            _ => Ok(best.map(|(_, feature, _)| feature)),
-        }
-    }
-
-    /// The mean novelty of the ROIs if one feature were multiplied by `factor`.
-    #[inline(always)]
-    fn rescaled_novelty<S: Simd>(&mut self, simd: S, model: &Model, input: &Input, feature: usize, factor: f64) -> f64 {
-        let (stride, mut total) = (input.stride(), 0.0);
-        for (raw, filled) in input.raw.chunks_exact(stride).zip(input.standard.chunks_exact(stride)) {
-            self.raw.copy_from_slice(raw);
-            self.raw[feature] *= factor;
-            model.predictor.transform.apply(simd, &self.raw, &mut self.standard);
-            for (value, &filled) in self.standard.iter_mut().zip(filled).filter(|(value, _)| value.is_nan()) {
-                *value = filled;
-            }
-            total += model.predictor.population.novelty(simd, &self.yardstick, &self.standard);
-        }
-        total / input.count() as f64
     }
 
     /// Raises the flags that depend on the input alone, for a patient of `count` ROIs.
@@ -173,18 +148,18 @@ fn check_ranges(model: &Model, input: &Input) -> Result<Option<usize>> {
         let measured = || column().filter(|value| !value.is_nan());
         let count = measured().count();
         let all = |holds: &dyn Fn(f64) -> bool| count > 0 && measured().all(|&value| holds(value));
-        // Among many features, one lies far out now and then with nothing amiss.
-        let span = (guard.upper[feature] - card.median) * (input.width as f64 / 10.0).sqrt().clamp(1.0, 5.0);
-        let absurd = column().position(|value| (value - card.median).abs() / STRAY_FACTOR > span);
+        let beyond = |value: f64, spans: f64| (value - card.median).abs() / spans > guard.spans[feature];
         let vanishing = guard.vanishing[usize::from(count > 1)][feature];
-        if absurd.is_some()
-            || all(&|value| (value - card.median).abs() > span)
-            || all(&|value| value != 0.0 && value.abs() < vanishing)
-        {
-            return Err(wrong_units(model, input, feature, absurd, "is far from anything in training"));
-        } else if all(&|value| value.abs() < guard.small[feature])
-            || all(&|value| value < guard.lower[feature] || value > guard.upper[feature])
-        {
+        // A few air voxels multiply some radiomics features by thousands, so among many features only a steady one,
+        // or several ROIs at once, can show that the unit is wrong.
+        let (least, most) = (card.lowest.abs().min(card.highest.abs()), card.lowest.abs().max(card.highest.abs()));
+        let is_steady = card.lowest * card.highest > 0.0 && most < STEADY_RATIO * least;
+        let (is_narrow, spans) = if input.width <= NARROW { (true, 1.0) } else { (false, WIDE_FACTOR) };
+        let absurd = column().position(|&value| (is_narrow || is_steady) && beyond(value, STRAY_FACTOR * spans));
+        let is_wrong = all(&|value| beyond(value, spans)) || all(&|value| value != 0.0 && value.abs() < vanishing);
+        if absurd.is_some() || (is_wrong && (is_narrow || is_steady || count > 2)) {
+            return Err(wrong_units(model, input, feature, absurd, "is far out of range"));
+        } else if all(&|value| beyond(value, 1.0)) || (is_narrow && all(&|value| value.abs() < guard.small[feature])) {
             suspect = suspect.or(Some(feature));
         }
     }
@@ -197,7 +172,7 @@ fn wrong_units(model: &Model, input: &Input, feature: usize, row: Option<usize>,
     let card = &model.card.features[feature];
     let range = format!("{} to {} {}", short(card.lowest), short(card.highest), card.unit);
     let message = format!(
-        "feature {:?} is {}, which {fault} (it ran from {}), so it looks to be in other units; convert it to those \
+        "feature {:?} is {}, which {fault} (in training it ran from {}), so it looks to be in other units; convert it to those \
          of training, or pass it as missing",
         card.name,
         short(value(row)),

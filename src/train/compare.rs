@@ -20,6 +20,8 @@ const MOST_ROIS: usize = 20_000;
 const LEAST_WEIGHT: f64 = 0.08;
 /// How many ROIs the prior of the mixture's weights is worth.
 const PRIOR_ROIS: f64 = 10.0;
+/// In nats of total loss.
+const SPATIAL_MARGIN: f64 = 1.5;
 const MIXING_STEPS: usize = 150;
 /// With no sign of signal, the methods keep this share, so that the risks keep their order.
 const LEAST_TRUST: f64 = 0.25;
@@ -112,10 +114,18 @@ impl Comparison {
     /// Finds the weights of least loss by EM, under a prior that weights each candidate by exp(−its total loss / 2).
     /// The prior decides in a small cohort, and in a large one candidates that err differently are mixed.
     fn mix(&mut self) {
-        let costs: Vec<f64> =
-            self.entries.iter().map(|entry| -(entry.calibrated.loss + entry.recipe.handicap()) / 2.0).collect();
+        // A spatial kernel makes the host send coordinates, so it must be the best by a margin, and one is enough.
+        let flat = self.entries.iter().find(|entry| !entry.recipe.needs_coordinates());
+        let bar = flat.map_or(f64::INFINITY, |entry| entry.calibrated.loss - SPATIAL_MARGIN);
+        let cost = |(rank, entry): (usize, &Entry)| match entry.recipe.needs_coordinates() {
+            true if flat.is_some() && (rank > 0 || entry.calibrated.loss > bar) => f64::NEG_INFINITY,
+            _ => -(entry.calibrated.loss + entry.recipe.handicap()) / 2.0,
+        };
+        let costs: Vec<f64> = self.entries.iter().enumerate().map(cost).collect();
         let priors: Vec<f64> = costs.iter().map(|cost| (cost - log_sum_exp(&costs)).exp()).collect();
-        self.entries.iter_mut().zip(&priors).for_each(|(entry, prior)| entry.weight = prior + LEAST_WEIGHT);
+        for ((entry, prior), cost) in self.entries.iter_mut().zip(&priors).zip(&costs) {
+            entry.weight = if cost.is_finite() { prior + LEAST_WEIGHT } else { 0.0 };
+        }
         self.blend();
         for _ in 0..if self.entries.len() > 1 { MIXING_STEPS } else { 0 } {
             for (entry, prior) in self.entries.iter_mut().zip(&priors) {
@@ -172,8 +182,8 @@ fn try_fold(
     seed: u64,
 ) -> Result<(Vec<Outcome>, Vec<Result<Trial>>)> {
     let prepared = Prepared::new(&folds.training(cohort, fold), settings)?;
-    let Prepared { predictor, binding, drawn, .. } = &prepared;
-    let mut fitter = Fitter::new([drawn, prepared.for_prediction()], &predictor.transform, settings, true);
+    let Prepared { predictor, binding, .. } = &prepared;
+    let mut fitter = Fitter::new(&prepared.cohort, &predictor.transform, settings, true);
     let components: Vec<_> = recipes.iter().map(|&recipe| fitter.fit(recipe)).collect();
     let held = Held::new(&folds.held_out(cohort, fold), predictor.prevalence, seed);
     let trials = held.trials(&components, |patient, input, request| predictor.load(patient, binding, input, request));

@@ -49,8 +49,8 @@ impl Fit {
         };
 
         let prepared = Prepared::new(cohort, settings)?;
-        let cohorts = [&prepared.drawn, prepared.for_prediction()];
-        let mut fitter = Fitter::new(cohorts, &prepared.predictor.transform, settings, false);
+
+        let mut fitter = Fitter::new(&prepared.cohort, &prepared.predictor.transform, settings, false);
         let (mut components, mut rivals, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
         for Entry { recipe, calibrated, log_loss, weight } in
             comparison.iter().flat_map(|comparison| &comparison.entries)

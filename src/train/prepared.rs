@@ -24,10 +24,8 @@ pub struct Prepared {
     pub binding: Binding,
     /// It has no components yet.
     pub predictor: Predictor,
-    /// With missing values drawn given the label, for the methods that describe each class.
-    pub drawn: Cohort,
-    /// With missing values filled as scoring fills them, if there are any.
-    filled: Option<Cohort>,
+    /// With missing values drawn given the label.
+    pub cohort: Cohort,
     pub subsets: Vec<SubsetScore>,
 }
 
@@ -40,13 +38,9 @@ impl Prepared {
         if settings.selection == Selection::All {
             return Ok(all);
         }
-        let (chosen, subsets) = select(all.for_prediction(), &all.predictor, settings)?;
+        let (chosen, subsets) = select(&all.cohort, &all.predictor, settings)?;
         let columns = chosen.iter().map(|&feature| all.binding.columns[feature]).collect();
         Ok(Self { subsets, ..Self::with_columns(cohort, columns, settings)? })
-    }
-
-    pub fn for_prediction(&self) -> &Cohort {
-        self.filled.as_ref().unwrap_or(&self.drawn)
     }
 
     fn with_columns(cohort: &Cohort, columns: Vec<usize>, settings: &Settings) -> Result<Self> {
@@ -61,15 +55,12 @@ impl Prepared {
         values.iter_mut().zip(&gaps).filter(|(_, gap)| **gap).for_each(|(value, _)| *value = 0.0);
         let mut drawn = chosen.with_values(chosen.schema().features.clone(), values);
         drop(chosen);
-        let (mut population, mut filled) = (Population::fit(&drawn)?, None);
+        let mut population = Population::fit(&drawn)?;
         if !gaps.is_empty() {
             let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
             for _ in 0..if population.factors.is_empty() { 2 } else { FILLING_ROUNDS } {
-                fill(&mut drawn, &gaps, &population, Some(&mut rng))?;
+                fill(&mut drawn, &gaps, &population, &mut rng)?;
                 population = Population::fit(&drawn)?;
-            }
-            if !population.factors.is_empty() {
-                fill(filled.insert(drawn.clone()), &gaps, &population, None)?;
             }
         }
         let equal_priors = settings.plain && settings.method == Method::LdaBayes;
@@ -77,8 +68,7 @@ impl Prepared {
         Ok(Self {
             binding: Binding { column_count: cohort.width(), columns },
             predictor: Predictor { transform, population, components: Vec::new(), prevalence },
-            drawn,
-            filled,
+            cohort: drawn,
             subsets: Vec::new(),
         })
     }
@@ -128,12 +118,12 @@ fn standardised(cohort: &Cohort, transform: &Transform) -> Vec<f64> {
     values
 }
 
-fn fill(cohort: &mut Cohort, gaps: &[bool], population: &Population, mut rng: Option<&mut ChaCha8Rng>) -> Result<()> {
+fn fill(cohort: &mut Cohort, gaps: &[bool], population: &Population, rng: &mut ChaCha8Rng) -> Result<()> {
     let (width, exams, labels) = (cohort.width(), cohort.exams().to_vec(), cohort.labels().to_vec());
     let mut scratch = Vec::new();
     for exam in exams {
         let cells = exam.rows.start * width..exam.rows.end * width;
-        let labelled = rng.as_deref_mut().map(|rng| (&labels[exam.rows], rng));
+        let labelled = Some((&labels[exam.rows], &mut *rng));
         population.fill((&mut cohort.values_mut()[cells.clone()], &gaps[cells], width), labelled, &mut scratch)?;
     }
     Ok(())

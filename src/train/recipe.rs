@@ -71,13 +71,16 @@ impl Recipe {
         recipes.iter().flat_map(|recipe| lenses(recipe).iter().map(|&lens| Self { lens, ..*recipe })).collect()
     }
 
-    /// The nats that it must gain to be worth what it asks: more parameters, slower scoring, coordinates.
+    /// The nats that it must gain to be worth its extra parameters.
     pub fn handicap(&self) -> f64 {
         match self.method {
-            Method::Separable if self.kernel.is_spatial() => 3.0,
             Method::Separable | Method::Qda | Method::NaiveBayes => 1.0,
             _ => 0.0,
         }
+    }
+
+    pub fn needs_coordinates(&self) -> bool {
+        self.method == Method::Separable && self.kernel.is_spatial()
     }
 
     pub fn name(&self) -> String {
@@ -94,26 +97,24 @@ impl Recipe {
 
 /// Fits recipes to one standardised cohort, making each view of it once.
 pub struct Fitter<'a> {
-    /// With missing values drawn given the label, and filled as scoring fills them.
-    cohorts: [&'a Cohort; 2],
+    cohort: &'a Cohort,
     transform: &'a Transform,
     settings: &'a Settings,
     /// Whether the fits only serve a comparison.
     rough: bool,
-    views: Vec<((Lens, usize), View, Cohort)>,
+    views: Vec<(Lens, View, Cohort)>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(cohorts: [&'a Cohort; 2], transform: &'a Transform, settings: &'a Settings, rough: bool) -> Self {
-        Self { cohorts, transform, settings, rough, views: Vec::new() }
+    pub fn new(cohort: &'a Cohort, transform: &'a Transform, settings: &'a Settings, rough: bool) -> Self {
+        Self { cohort, transform, settings, rough, views: Vec::new() }
     }
 
     /// An uncalibrated component.
     pub fn fit(&mut self, recipe: Recipe) -> Result<Component> {
         let Settings { plain, inference, rho, rho_prior, seed, .. } = *self.settings;
         let (transform, rough) = (self.transform, self.rough);
-        let filled = recipe.method == Method::Additive && !std::ptr::eq(self.cohorts[0], self.cohorts[1]);
-        let (view, cohort) = self.view(recipe.lens, usize::from(filled))?;
+        let (view, cohort) = self.view(recipe.lens)?;
         let fitted = match (recipe.method, plain) {
             (Method::Lda, true) => Fitted::Linear(Linear::plain(cohort)?),
             (Method::Lda | Method::Auto, _) => Fitted::Linear(Linear::shrunk(cohort, 0.0)?),
@@ -139,19 +140,19 @@ impl<'a> Fitter<'a> {
         Ok(Component { weight: 1.0, power: 1.0, offset: 0.0, view, fitted })
     }
 
-    fn view(&mut self, lens: Lens, source: usize) -> Result<(View, &Cohort)> {
-        let (cohort, key) = (self.cohorts[source], (lens, source));
-        let made = self.views.iter().position(|(made, ..)| *made == key);
+    fn view(&mut self, lens: Lens) -> Result<(View, &Cohort)> {
+        let cohort = self.cohort;
+        let made = self.views.iter().position(|(made, ..)| *made == lens);
         let (view, viewed) = match (made, lens) {
             (Some(made), _) => return Ok((self.views[made].1.clone(), &self.views[made].2)),
             (None, Lens::Axes(count)) if cohort.width() > count => View::principal(cohort, count)?,
             (None, Lens::Strongest(count)) => {
-                let columns = View::strongest_columns(self.cohorts[1], count);
+                let columns = View::strongest_columns(cohort, count);
                 (View::Columns(columns.clone()), cohort.with_features(&columns))
             }
             _ => return Ok((View::All, cohort)),
         };
-        self.views.push((key, view.clone(), viewed));
+        self.views.push((lens, view.clone(), viewed));
         Ok((view, &self.views[self.views.len() - 1].2))
     }
 }

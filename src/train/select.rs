@@ -117,7 +117,7 @@ impl Judge<'_> {
                 continue;
             }
             let component =
-                Fitter::new([&training; 2], &transform, self.settings, true).fit(Recipe::of(method, self.settings));
+                Fitter::new(&training, &transform, self.settings, true).fit(Recipe::of(method, self.settings));
             let held = Held::new(&self.folds.held_out(&cohort, fold), training.prevalence(), self.settings.seed);
             let mut trials = held.trials(&[component], |patient, input, request| {
                 input.gather(patient, patient.features.len() / columns.len(), &binding)?;

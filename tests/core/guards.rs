@@ -1,0 +1,122 @@
+//! Ordinary patients pass; the wrong units, columns or patient do not.
+
+use crate::support::*;
+use roirisk::ErrorKind;
+use roirisk::cohort::{Cohort, Patient};
+use roirisk::method::{Kernel, Method};
+use roirisk::model::Model;
+use roirisk::score::{Detail, Flags, Scorer};
+use roirisk::train::Settings;
+use std::sync::Arc;
+
+/// The shares of patients that are refused with `feature` named, refused in any way, and refused or flagged.
+fn verdicts(model: &Arc<Model>, cohort: &Cohort, feature: Option<&str>) -> [f64; 3] {
+    let (mut scorer, mut shares) = (scorer(model), [0.0; 3]);
+    for exam in cohort.exams() {
+        let verdict = match scorer.score(cohort.patient(exam), Detail::Flags) {
+            Err(error) => [error.kind() == ErrorKind::WrongUnits && error.feature() == feature, true, true],
+            Ok(got) => [false, false, got.flags().iter().any(|flags| !flags.is_empty())],
+        };
+        shares
+            .iter_mut()
+            .zip(verdict)
+            .for_each(|(share, holds)| *share += f64::from(holds) / cohort.exams().len() as f64);
+    }
+    shares
+}
+
+#[test]
+fn ordinary_patients_are_seldom_flagged_and_never_refused() {
+    let simulated = simulated(3000, (1, 6), 9);
+    for (model, new) in MODELS[..9].iter().map(|model| (model, &simulated)).chain([(&LUNG.0, &LUNG.1)]) {
+        let (mut scorer, mut flagged) = (scorer(model), 0);
+        for exam in new.exams() {
+            flagged += scorer
+                .score(new.patient(exam), Detail::Flags)
+                .unwrap()
+                .flags()
+                .iter()
+                .filter(|flags| !flags.is_empty())
+                .count();
+        }
+        assert!(flagged * 50 < new.len(), "{flagged} of {}", new.len());
+    }
+}
+
+#[test]
+fn a_feature_in_other_units_is_refused_by_name() {
+    let mut short = Vec::new();
+    for (feature, factor) in
+        [(0, 1e3), (0, 1e-3), (0, 0.1), (0, 10.0), (1, 1e3), (1, 1e-3), (2, 1e-2), (2, 1e2), (3, 100.0), (6, 1e-3)]
+    {
+        let new = changed(&LUNG.1, |_, f, value| if f == feature { value * factor } else { value });
+        let [named, refused, noticed] = verdicts(&LUNG.0, &new, Some(&new.schema().features[feature]));
+        println!("{feature} × {factor}: {named:.2} {refused:.2} {noticed:.2}");
+        if named < 0.9 || noticed < 0.98 {
+            short.push((feature, factor));
+        }
+    }
+    assert_eq!(short, []);
+}
+
+#[test]
+fn every_size_in_centimetres_is_mostly_refused() {
+    let new = changed(&LUNG.1, |_, feature, value| value / [10.0, 1000.0, 100.0].get(feature).unwrap_or(&1.0));
+    let [_, refused, noticed] = verdicts(&LUNG.0, &new, None);
+    // A nodule of 3 cm then reads as one of 3 mm, which training had too.
+    assert!(refused > 0.6 && noticed > 0.85, "{refused} {noticed}");
+}
+
+#[test]
+fn one_strange_roi_is_flagged_and_an_absurd_one_refused() {
+    let new = simulated(1, (4, 4), 2);
+    let with =
+        |strange: f64| changed(&new, |row, feature, value| if (row, feature) == (2, 3) { strange } else { value });
+    for model in MODELS.iter() {
+        let mut scorer = scorer(model);
+        let flags = scorer.score(first(&with(14.0)), Detail::Flags).unwrap().flags();
+        assert_eq!(
+            flags.iter().map(|flags| flags.contains(Flags::OUTLIER)).collect::<Vec<_>>(),
+            [false, false, true, false]
+        );
+        for (value, kind) in [
+            (-9999.0, ErrorKind::WrongUnits),
+            (f64::INFINITY, ErrorKind::InvalidData),
+            (-1e300, ErrorKind::InvalidData),
+        ] {
+            let error = scorer.score(first(&with(value)), Detail::Risks).unwrap_err();
+            assert_eq!((error.kind(), error.roi(), error.feature()), (kind, Some(2), Some("ps")));
+        }
+    }
+}
+
+#[test]
+fn distances_in_other_units_are_noticed() {
+    let settings = Settings { correlation: Some(Kernel::Exponential), ..quick(Method::Separable) };
+    let (model, new) = (fit(&simulated(200, (2, 6), 1), &settings), simulated(100, (4, 6), 2));
+    let mapped =
+        |map: fn(f64) -> f64| edited(&new, |rows| rows.xyz_mm.as_mut().unwrap().iter_mut().for_each(|x| *x = map(*x)));
+    assert!(verdicts(&model, &mapped(|x| x / 10.0), None)[2] > 0.98);
+    assert!(verdicts(&model, &mapped(|x| (x / 0.7).round()), None)[2] > 0.98);
+    assert!(verdicts(&model, &mapped(|x| x / 1000.0), None)[0] > 0.98);
+    let error = scorer(&model).score(Patient { xyz_mm: None, ..first(&new) }, Detail::Risks).unwrap_err();
+    assert!(error.to_string().contains("needs coordinates"));
+}
+
+#[test]
+fn absent_and_repeated_columns_are_listed() {
+    let message = |columns: &[&str]| Scorer::new(MODELS[0].clone(), columns).err().map(|error| error.to_string());
+    assert!(message(&["bf", "mtt", "haf"]).unwrap().contains("\"bv\", \"ps\""));
+    assert!(message(&["bf", "bv", "mtt", "ps", "haf", "PS"]).unwrap().contains("more than one column"));
+    assert_eq!(message(&["HAF", "Bv", "other", "other", "mtt", "ps", "bf"]), None);
+}
+
+#[test]
+fn synthetic_patients_pass_their_own_model() {
+    for model in MODELS.iter().chain([&LUNG.0]) {
+        for synthetic in model.synthetic_patients() {
+            let flags = scorer(model).score(synthetic.patient(), Detail::Flags).unwrap().flags().to_vec();
+            assert_eq!(flags, vec![Flags::default(); synthetic.roi_count()]);
+        }
+    }
+}

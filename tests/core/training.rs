@@ -1,0 +1,206 @@
+//! What the default training promises.
+
+use crate::support::*;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use roirisk::cohort::Cohort;
+use roirisk::method::{Kernel, Method};
+use roirisk::metrics::{auc, log_loss};
+use roirisk::numeric::summary::extremes;
+use roirisk::study::simulate::{Design, Effect};
+use roirisk::train::{Folds, OperatingPoint, Selection, Settings};
+
+fn loss(old: &Cohort, new: &Cohort, settings: &Settings) -> f64 {
+    log_loss(&risks(&fit(old, settings), new), new.labels())
+}
+
+#[test]
+fn auto_finds_the_structure_of_the_cohort() {
+    for (design, winner) in [
+        (Design { rois: (4, 8), ..Design::default() }, "separable (compound)"),
+        (
+            Design { rois: (4, 8), kernel: Kernel::Exponential, rho: 12.0, box_mm: 14.0, ..Design::default() },
+            "separable (",
+        ),
+        (Design { rois: (4, 8), effect: Effect::Shared, ..Design::default() }, "shared"),
+    ] {
+        let (old, new) = (design.cohort(1).unwrap(), design.cohort(2).unwrap());
+        let model = fit(&old, &quick(Method::Auto));
+        assert!(model.card().candidates[0].name.starts_with(winner), "{:?}", model.card().candidates);
+        assert_eq!(model.needs_coordinates(), design.kernel.is_spatial());
+        assert!(log_loss(&risks(&model, &new), new.labels()) < 0.75 * loss(&old, &new, &plain(Method::Lda)));
+    }
+}
+
+#[test]
+fn the_default_beats_lda_and_the_published_model_on_lung_nodules() {
+    let (old, (model, new)) = (lung(|id| id % 5 != 0), &*LUNG);
+    let own = log_loss(&risks(model, new), new.labels());
+    assert!(own < 0.95 * loss(&old, new, &plain(Method::Lda)));
+    assert!(own < 0.7 * loss(&old.with_features(&[0, 1, 2, 3, 6, 7, 8, 9, 10]), new, &plain(Method::Separable)));
+}
+
+#[test]
+fn it_does_not_learn_that_every_patient_has_disease() {
+    let cohort = |seed: u64| {
+        let design = Design {
+            patients: 1200,
+            rois: (4, 4),
+            effect: Effect::Shared,
+            rho: 0.5,
+            spread: 0.8,
+            prevalence: 0.25,
+            ..Design::default()
+        };
+        let all = design.cohort(seed).unwrap();
+        all.subset(|exam| all.labels()[exam.rows.clone()].iter().filter(|label| **label).count() == 1)
+    };
+    let (model, new) = (fit(&cohort(1), &quick(Method::Auto)), cohort(2));
+    let healthy = new.gather(
+        new.exams().iter().map(|exam| (exam.patient, exam.group, exam.rows.clone().filter(|&row| !new.labels()[row]))),
+    );
+    let alarmed = risks(&model, &healthy).chunks(3).filter(|risks| extremes(risks).1 > 0.9).count();
+    assert!(alarmed * 25 < healthy.exams().len(), "{alarmed} of {}", healthy.exams().len());
+}
+
+#[test]
+fn with_shuffled_labels_the_card_reports_chance_and_risks_stay_near_the_prevalence() {
+    let design = Design { patients: 80, rois: (2, 4), ..Design::default() }.with_generic_features(8, 2.0);
+    let shuffled =
+        edited(&design.cohort(1).unwrap(), |rows| rows.labels.shuffle(&mut rand_chacha::ChaCha8Rng::seed_from_u64(1)));
+    for selection in [Selection::All, Selection::Forward { most: 3 }] {
+        let model = fit(&shuffled, &Settings { selection, ..Settings::default() });
+        let figures = model.card().validation.unwrap();
+        assert!(
+            (figures.auc - 0.5).abs() < 0.11 && (figures.log_loss - figures.prevalence_log_loss).abs() < 0.02,
+            "{figures:?}"
+        );
+        assert!(model.card().notes.iter().any(|note| note.contains("shrunk")));
+        let (low, high) = extremes(&risks(&model, &design.cohort(2).unwrap()));
+        assert!(low > shuffled.prevalence() - 0.15 && high < shuffled.prevalence() + 0.15, "{low} to {high}");
+    }
+}
+
+#[test]
+fn constant_duplicate_and_collinear_columns_just_work() {
+    let spoiled = |cohort: &Cohort| {
+        let sum = with_column(cohort, "sum", |row| cohort.row(row)[0] + cohort.row(row)[4]);
+        with_column(
+            &with_column(&with_column(&sum, "twin", |row| cohort.row(row)[2]), "flat", |_| 0.1),
+            "empty",
+            |_| f64::NAN,
+        )
+    };
+    let (old, new) = (simulated(60, (2, 5), 1), simulated(100, (2, 5), 2));
+    for &method in Method::ALL {
+        let (got, clean) = (loss(&spoiled(&old), &spoiled(&new), &quick(method)), loss(&old, &new, &quick(method)));
+        assert!(got < 1.15 * clean, "{method}: {got} and {clean}");
+    }
+    assert!(fit(&spoiled(&old), &quick(Method::Lda)).card().notes[0].contains("\"flat\", \"empty\""));
+}
+
+#[test]
+fn more_features_than_rois_just_work() {
+    let design = Design { patients: 25, rois: (2, 4), rho: 0.3, ..Design::default() }.with_generic_features(150, 5.0);
+    let (old, new) = (design.cohort(1).unwrap(), Design { patients: 100, ..design }.cohort(2).unwrap());
+    for &method in Method::ALL {
+        let got = risks(&fit(&old, &quick(method)), &new);
+        assert!(
+            auc(&got, new.labels()) > 0.9 && log_loss(&got, new.labels()) < 0.4,
+            "{method}: {}",
+            log_loss(&got, new.labels())
+        );
+    }
+}
+
+#[test]
+fn tiny_cohorts_train_or_say_that_they_are_too_small() {
+    for (patients, rois, seed) in
+        (1..=5).flat_map(|patients| [(1, 1), (1, 3)].map(|rois| (patients, rois, patients as u64)))
+    {
+        let cohort = simulated(patients, rois, seed);
+        match roirisk::train::train(&cohort, &Settings::default(), &|_| {}) {
+            Ok(model) => assert_eq!(risks(&model.into(), &cohort).len(), cohort.len()),
+            Err(error) => assert!(patients < 5 && error.to_string().contains("add"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_perfect_separator_is_named_as_a_leak() {
+    let cohort = simulated(30, (2, 5), 1);
+    let leaky = with_column(&cohort, "grade", |row| f64::from(cohort.labels()[row]));
+    for &method in Method::ALL {
+        assert!(
+            fit(&leaky, &quick(method)).card().notes[0]
+                .contains("leak: the classes are separated perfectly by \"grade\"")
+        );
+    }
+    assert_eq!(fit(&cohort, &quick(Method::Lda)).card().notes, [""; 0]);
+}
+
+#[test]
+fn selection_keeps_the_features_that_matter() {
+    let design = Design { patients: 150, ..Design::default() }.with_generic_features(7, 0.0);
+    let cohort =
+        Design { means: [vec![0.0; 7], vec![0.0, 0.7, 0.0, 0.0, -0.6, 0.0, 0.0]], ..design }.cohort(1).unwrap();
+    let chosen = |selection| fit(&cohort, &Settings { selection, ..quick(Method::Shared) }).card().schema().features;
+    let forward = chosen(Selection::Forward { most: 5 });
+    assert!(forward.len() <= 4 && forward.contains(&"f2".into()) && forward.contains(&"f5".into()), "{forward:?}");
+    let subset =
+        |name: &str, features: &[&str]| (name.to_string(), features.iter().map(|name| name.to_string()).collect());
+    assert_eq!(
+        chosen(Selection::Subsets(vec![
+            subset("noise", &["f1", "f3"]),
+            subset("both", &["F5", "f2"]),
+            subset("one", &["f2"])
+        ])),
+        ["f2", "f5"]
+    );
+    let unknown = Settings { selection: Selection::Subsets(vec![subset("a", &["f9"])]), ..Settings::default() };
+    assert!(refusal(&cohort, &unknown).contains("\"f9\""));
+}
+
+#[test]
+fn a_target_sensitivity_holds_on_new_patients() {
+    let (old, new) = (simulated(300, (2, 5), 1), simulated(600, (2, 5), 2));
+    for settings in [quick(Method::Shared), plain(Method::Lda)] {
+        let model =
+            fit(&old, &Settings { operating_point: OperatingPoint::Sensitivity(0.95), validate: true, ..settings });
+        let found = risks(&model, &new)
+            .iter()
+            .zip(new.labels())
+            .filter(|(risk, label)| **label && **risk > 1.0 - model.card().alpha)
+            .count();
+        assert_close(
+            &[found as f64 / new.positives() as f64, model.card().validation.unwrap().sensitivity],
+            &[0.95; 2],
+            0.03,
+        );
+    }
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_the_thread_count() {
+    let cohort =
+        changed(&simulated(30, (1, 5), 1), |row, feature, value| if row % 9 == feature { f64::NAN } else { value });
+    let bytes = |threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| roirisk::file::to_bytes(&fit(&cohort, &Settings::default())))
+    };
+    assert_eq!(bytes(1), bytes(3));
+}
+
+#[test]
+fn folds_keep_a_patients_exams_together_and_balance_the_classes() {
+    let cohort = edited(&simulated(100, (2, 6), 1), |rows| {
+        rows.exams = Some((0..rows.labels.len()).map(|row| row % 2).collect())
+    });
+    assert_eq!((cohort.counts().patients, cohort.counts().exams), (100, 200));
+    let folds = Folds::grouped(&cohort, 5, 0).unwrap();
+    for fold in 0..5 {
+        let (training, held) = (folds.training(&cohort, fold), folds.held_out(&cohort, fold));
+        assert_eq!(training.counts().patients + held.counts().patients, 100);
+        assert!(held.positives().abs_diff(cohort.positives() / 5) <= 4);
+    }
+}
