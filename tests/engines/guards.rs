@@ -129,3 +129,25 @@ fn earlier_patients_leave_no_trace_and_a_small_stack_is_enough() {
     };
     std::thread::Builder::new().stack_size(128 << 10).spawn(score).unwrap().join().unwrap();
 }
+
+#[test]
+fn nothing_is_allocated_once_warm() {
+    for kernel in [Kernel::Compound(0.5), Kernel::Exponential(1.0)] {
+        let patients = [(12, 1), (3, 8), (9, 5)]
+            .map(|(rois, nodes)| Design { rois, nodes, kernel, ..Design::default() }.weights());
+        let known: Vec<_> = (0..12).map(|roi| (roi % 4 == 1).then_some(roi > 4)).collect();
+        for engine in ENGINES {
+            let (workspace, out) = (&mut Workspace::default(), &mut Posterior::default());
+            let mut score_all = || {
+                for weights in &patients {
+                    let run = Run { known: &known[..weights.roi_count], ..Run::new(engine) };
+                    run.watched(weights, workspace, out, &mut |_| true).unwrap();
+                }
+            };
+            assert!(allocation_counter::measure(&mut score_all).count_total > 0);
+            // The filter's buffers change places at each step, so each must have had its turn.
+            score_all();
+            assert_eq!(allocation_counter::measure(&mut score_all).count_total, 0, "{engine:?} {kernel:?}");
+        }
+    }
+}

@@ -6,6 +6,7 @@
 use super::pace::Pace;
 use super::{Node, Task, Weights};
 use crate::numeric::lanes::LANES;
+use crate::numeric::make_room;
 use crate::{Error, ErrorKind, Result};
 use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 use std::cell::Cell;
@@ -196,8 +197,7 @@ impl Matrices {
     pub fn vouch(&mut self, task: Task, rois: &[usize], pace: &mut Pace) -> Result<()> {
         let mut members = std::mem::take(&mut self.members);
         for (class, other) in [(0, Some(true)), (1, Some(false))] {
-            members.clear();
-            members.try_reserve(rois.len())?;
+            make_room(&mut members, rois.len())?;
             members.extend(rois.iter().filter(|&&roi| task.label(roi) != other));
             for group in task.weights.nodes.chunks(LANES) {
                 let nodes = std::array::from_fn(|lane| &group[lane.min(group.len() - 1)]);

@@ -17,6 +17,7 @@ use super::minors::{Entry, Lanes, Matrices, grow, not_finite, triangle};
 use super::pace::Pace;
 use crate::Result;
 use crate::numeric::lanes::LANES;
+use crate::numeric::make_room;
 use crate::posterior::Posterior;
 use fearless_simd::{Simd, dispatch, prelude::*};
 use walk::Walk;
@@ -98,8 +99,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn posterior(&mut self, task: Task, pace: &mut Pace, out: &mut Posterior) -> Result<()> {
-        self.rois.clear();
-        self.rois.try_reserve(task.weights.roi_count)?;
+        make_room(&mut self.rois, task.weights.roi_count)?;
         self.rois.extend(task.labelled(None));
         let layout = Layout::new(task.weights.nodes.len(), self.rois.len());
         let Layout { groups, depth, .. } = layout;

@@ -4,7 +4,7 @@ use super::field::Pivots;
 use super::general::Quad;
 use crate::Result;
 use crate::numeric::lanes::LANES;
-use crate::numeric::refill;
+use crate::numeric::{make_room, refill};
 use crate::posterior::separable::minors::{Lanes, grow};
 use crate::posterior::separable::pace::Pace;
 use fearless_simd::{Simd, f64x2, f64x8, prelude::*};
@@ -68,8 +68,7 @@ impl Ancestry {
         self.free_slots.try_reserve(self.slot_count + added - self.free_slots.len())?;
         self.free_slots.extend((self.slot_count..self.slot_count + added).map(|slot| slot as u32));
         self.slot_count += added;
-        self.child_slots.clear();
-        self.child_slots.try_reserve(count)?;
+        make_room(&mut self.child_slots, count)?;
         self.child_slots.extend(self.free_slots.drain(self.free_slots.len() - count..));
         Ok(())
     }
@@ -128,8 +127,7 @@ impl Ancestry {
     }
 
     pub fn advance(&mut self, place: usize, mut children: &[usize], pivots: &[Pivots]) -> Result<()> {
-        self.next_twigs.clear();
-        self.next_twigs.try_reserve(self.twigs.len() + children.len())?;
+        make_room(&mut self.next_twigs, self.twigs.len() + children.len())?;
         // Read backward, the first twig that is shallower than the last one kept is its parent.
         let (mut child, mut kept_depth) = (pivots.len(), 0);
         for twig in self.twigs.iter().rev() {

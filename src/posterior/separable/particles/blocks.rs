@@ -99,3 +99,49 @@ impl Beam {
         Ok(self.filter.particles.iter().any(|particle| particle.labels == present))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{chain::Chain, field::Field};
+    use super::*;
+    use crate::posterior::Posterior;
+    use crate::posterior::separable::{ClassTerms, Correlation, Node, Weights, exact};
+    use rand::SeedableRng;
+
+    #[test]
+    fn blocks_alone_sample_the_posterior_even_when_the_beam_misses_labellings() {
+        const N: usize = 9;
+        let class = |mean: f64| ClassTerms {
+            kappa: 4.0,
+            nu: 12.0,
+            whitened: (0..N).map(|roi| 0.3 * (1.7 * roi as f64).sin() - mean).collect(),
+            size_terms: (0..=N).map(|size| 0.04 * (size * size) as f64).collect(),
+        };
+        let correlation =
+            Correlation::Matrix((0..N * N).map(|at| 0.7f64.powi((at / N).abs_diff(at % N) as i32)).collect());
+        let nodes = vec![Node { log_weight: 0.0, correlation, classes: [class(-0.15), class(0.15)] }];
+        let weights = Weights { roi_count: N, dimension: 1, log_odds: 0.2, power: 1.0, distances: vec![], nodes };
+        let task = Task { weights: &weights, known: &[], whole: false, level: fearless_simd::Level::new() };
+        let watcher = &mut |_| true;
+        let (pace, mut want) = (&mut Pace::new(watcher), Posterior { risks: vec![0.0; N], ..Posterior::default() });
+        exact::Scratch::default().posterior(task, pace, &mut want).unwrap();
+
+        let (mut order, mut field, mut beam) = (Order::default(), General::default(), Beam::default());
+        order.sort(task).unwrap();
+        let scene = Scene { task, node: &weights.nodes[0], order: &order };
+        field.load(scene, pace).unwrap();
+        let mut chain = Chain::new(scene, &mut field, pace, &Labels::default()).unwrap();
+        let (rng, rounds) = (&mut rand_chacha::ChaCha8Rng::seed_from_u64(1), 8_000);
+        let (mut chances, mut risks) = ([0.0; N], [0.0; N]);
+        for _ in 0..rounds {
+            // The beam holds every labelling of the small blocks, and under a fifth of the last one's.
+            for members in [&[0, 1, 2, 3][..], &[4, 5, 6, 7], &[8], &[8, 2, 5, 0, 3, 6, 1]] {
+                chain.redraw(members, &mut beam, rng, &mut chances).unwrap();
+            }
+            risks.iter_mut().zip(chances).for_each(|(risk, chance)| *risk += chance / f64::from(rounds));
+        }
+        for (risk, &roi) in risks.iter().zip(&order.rois) {
+            assert!((risk - want.risks[roi]).abs() < 0.02, "{risks:?} for {:?}", want.risks);
+        }
+    }
+}

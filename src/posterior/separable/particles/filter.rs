@@ -3,7 +3,7 @@
 use super::field::{Field, Labelling, Pivots, Scene};
 use crate::Result;
 use crate::numeric::lanes::{LANES, exp, load, padded, store};
-use crate::numeric::refill;
+use crate::numeric::{make_room, refill};
 use crate::posterior::separable::minors::{ln, ln_ratio, not_finite};
 use crate::posterior::separable::pace::Pace;
 use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
@@ -83,10 +83,8 @@ impl Filter {
             let fullness = field.footprint() as f64 / PARTICLE_BYTES as f64;
             self.fullness = self.fullness.max(fullness);
             let count = if fullness > 1.0 { (3 * self.particles.len() / 4).clamp(1, count) } else { count };
-            self.children.clear();
-            self.children.try_reserve(child_count)?;
-            self.weights.clear();
-            self.weights.try_reserve(child_count)?;
+            make_room(&mut self.children, child_count)?;
+            make_room(&mut self.weights, child_count)?;
             match &mut thinning {
                 Thinning::Fair(rng) => {
                     let threshold = dispatch!(scene.task.level, simd => self.threshold(simd, count));
@@ -226,8 +224,7 @@ impl Filter {
     }
 
     fn adopt_children(&mut self, place: usize) -> Result<()> {
-        self.next_particles.clear();
-        self.next_particles.try_reserve(self.children.len())?;
+        make_room(&mut self.next_particles, self.children.len())?;
         self.next_particles.extend(self.children.iter().map(|&child| self.particles[child / 2]));
         for (particle, &child) in self.next_particles.iter_mut().zip(&self.children) {
             particle.labels.set(place, child % 2);
