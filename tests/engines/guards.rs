@@ -1,7 +1,7 @@
 //! The choice of engine, refusals, progress, and reuse of the workspace.
 
 use crate::patients::{Design, Kernel};
-use crate::{Run, edit_row};
+use crate::{Run, edit_row, gap};
 use roirisk::ErrorKind;
 use roirisk::posterior::separable::{Correlation, Weights, Workspace};
 use roirisk::posterior::{Engine, Posterior};
@@ -71,9 +71,27 @@ fn values_that_rounding_would_swamp_are_refused() {
                 assert!(error.kind() == ErrorKind::Numerical && matches!(error.roi(), Some(3 | 5)), "{value}: {error}");
             }
         }
-        let weights = Weights { log_odds: f64::NAN, ..Design { kernel, ..Design::default() }.weights() };
-        for engine in ENGINES {
-            assert_eq!(Run::new(engine).on(&weights).unwrap_err().kind(), ErrorKind::Numerical);
+    }
+}
+
+#[test]
+fn a_weight_that_is_no_number_is_refused_and_a_node_of_no_weight_is_not() {
+    type Edit = fn(&mut Weights);
+    let edits: [(Edit, bool); 5] = [
+        (|weights| weights.log_odds = f64::NAN, false),
+        (|weights| weights.nodes[1].classes[0].size_terms[3] = f64::NAN, false),
+        (|weights| weights.nodes[2].classes[1].nu = f64::NAN, false),
+        (|weights| weights.nodes.iter_mut().for_each(|node| node.log_weight = f64::NEG_INFINITY), false),
+        (|weights| weights.nodes[..8].iter_mut().for_each(|node| node.log_weight = f64::NEG_INFINITY), true),
+    ];
+    for (edit, is_scored) in edits {
+        let mut weights = Design { nodes: 9, kernel: Kernel::Compound(0.5), ..Design::default() }.weights();
+        edit(&mut weights);
+        match ENGINES.map(|engine| Run::new(engine).on(&weights)) {
+            [Ok(exact), Ok(sampled)] => assert!(is_scored && gap(&exact.risks, &sampled.risks) < 0.02),
+            results => {
+                assert!(!is_scored && results.into_iter().all(|one| one.unwrap_err().kind() == ErrorKind::Numerical))
+            }
         }
     }
 }

@@ -121,7 +121,7 @@ impl<S: Simd> Walk<'_, '_, S> {
     /// Makes `top` the unit of every weight summed so far.
     #[inline(always)]
     fn rescale(&mut self, pending: &mut BySubset<S>) {
-        let factor = if self.shift.is_finite() { (self.shift - self.top).exp() } else { 0.0 };
+        let factor = (self.shift - self.top).exp();
         self.shift = self.top;
         self.mode_weight *= factor;
         for weight in pending {

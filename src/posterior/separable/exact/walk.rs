@@ -4,7 +4,7 @@ use super::{LEAF_ROIS, Layout, Path, Scratch, Sums};
 use crate::Result;
 use crate::numeric::lanes::LANES;
 use crate::posterior::separable::Task;
-use crate::posterior::separable::minors::{Entry, Lanes, eliminate, pivots, triangle};
+use crate::posterior::separable::minors::{Entry, Lanes, eliminate, not_finite, pivots, triangle};
 use crate::posterior::separable::pace::Pace;
 use fearless_simd::{Simd, f64x8, prelude::*};
 use std::f64::consts::LN_2;
@@ -72,7 +72,7 @@ impl<S: Simd> Walk<'_, '_, S> {
             pace,
             top: f64::NEG_INFINITY,
             margin: NEGLIGIBLE_NATS + term_bits as f64 * LN_2,
-            shift: f64::NEG_INFINITY,
+            shift: f64::MIN,
             mode: 0,
             mode_weight: 0.0,
         };
@@ -88,7 +88,7 @@ impl<S: Simd> Walk<'_, '_, S> {
             width: 1.0,
         };
         walk.visit(&root)?;
-        Ok((walk.shift, walk.mode))
+        if walk.top.is_finite() { Ok((walk.shift, walk.mode)) } else { Err(not_finite()) }
     }
 
     /// Sets `sums[branch.left].branch`, and adds to the other sums.

@@ -24,7 +24,7 @@ pub fn suits(weights: &Weights, node: &Node) -> bool {
         && (1..=MOST_FEATURES).contains(&m)
         && node.classes.iter().all(|class| {
             let is_tame = |row: &[f64]| row.iter().map(|w| w * w).sum::<f64>() < 1e4 * (1.0 - rho);
-            class.kappa > 1e-3 && class.whitened[..n * m].chunks(m).all(is_tame)
+            class.kappa > 1e-3 && class.nu.is_finite() && class.whitened[..n * m].chunks(m).all(is_tame)
         })
 }
 
@@ -144,16 +144,17 @@ impl Field for Compound {
             for (child, pivots) in pivots.iter_mut().enumerate() {
                 let (a, form) = self.project(simd, place, child, particles[child / 2].sizes[child % 2], false);
                 *pivots = [a, a + form];
+                pace.spend(50 + 3 * self.state_len())?;
             }
-        });
-        pace.spend(pivots.len() * (30 + 6 * self.state_len()))
+            Ok(())
+        })
     }
 
     fn footprint(&self) -> usize {
         4 * self.particles * self.state_len() * size_of::<Lanes>()
     }
 
-    fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots]) -> Result<()> {
+    fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots], pace: &mut Pace) -> Result<()> {
         let (width, len) = (self.width, self.state_len());
         grow(&mut self.next_states, 2 * len * children.len())?;
         dispatch!(self.level(), simd => {
@@ -162,10 +163,11 @@ impl Field for Compound {
                 let row = &self.rows[(2 * place + child % 2) * width..][..width];
                 let direction = &self.directions[child * width..][..width];
                 update(simd, &mut state[child % 2 * len..][..len], row, 1.0, direction, -1.0 / pivots[child][1]);
+                pace.spend(6 * len)?;
             }
-        });
-        std::mem::swap(&mut self.states, &mut self.next_states);
-        Ok(())
+            std::mem::swap(&mut self.states, &mut self.next_states);
+            Ok(())
+        })
     }
 
     fn clear(&mut self) -> Result<()> {

@@ -76,7 +76,7 @@ pub trait Field {
     fn footprint(&self) -> usize;
 
     /// Makes the `children`, which are in rising order, the particles.
-    fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots]) -> Result<()>;
+    fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots], pace: &mut Pace) -> Result<()>;
 
     /// Starts the chain, with no ROI in either class. ROIs then first join from the last place down.
     fn clear(&mut self) -> Result<()>;

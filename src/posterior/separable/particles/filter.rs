@@ -95,9 +95,9 @@ impl Filter {
             if self.children.is_empty() || !log_unit.is_finite() {
                 return Err(not_finite());
             }
-            field.advance(place, &self.children, &self.pivots[..child_count])?;
+            field.advance(place, &self.children, &self.pivots[..child_count], pace)?;
             self.adopt_children(place)?;
-            pace.spend(100 * child_count + 500)?;
+            pace.spend(75 * child_count + 500)?;
         }
         Ok(log_unit + self.weights.iter().sum::<f64>().ln())
     }

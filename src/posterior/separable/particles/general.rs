@@ -147,7 +147,8 @@ impl Field for General {
         self.ancestry.footprint()
     }
 
-    fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots]) -> Result<()> {
+    fn advance(&mut self, place: usize, children: &[usize], pivots: &[Pivots], pace: &mut Pace) -> Result<()> {
+        pace.spend(50 * pivots.len())?;
         self.ancestry.advance(place, children, pivots)
     }
 

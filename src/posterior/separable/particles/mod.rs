@@ -86,6 +86,12 @@ impl Scratch {
         out: &mut Posterior,
     ) -> Result<()> {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+        let (weights, n) = (task.weights, task.weights.roi_count);
+        // A node may have no weight, but not all of them.
+        let is_sound = |node: &Node| (0..=n).all(|k| node.log_size_weight(weights, [n - k, k]) < f64::INFINITY);
+        if !weights.nodes.iter().all(is_sound) || !weights.nodes.iter().any(|node| node.log_weight.is_finite()) {
+            return Err(not_finite());
+        }
         self.order.sort(task)?;
         if !task.weights.nodes.iter().all(|node| compound::suits(task.weights, node)) {
             self.matrices.vouch(task, &self.order.rois, pace)?;
@@ -131,7 +137,7 @@ impl Scratch {
         }
         let top = self.shares.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         self.shares.iter_mut().for_each(|share| *share = (*share - top).exp());
-        if top.is_finite() { Ok(()) } else { Err(not_finite()) }
+        Ok(())
     }
 
     /// Gives each replicate about `particles` more particles, while the share of the job done crosses `progress`.

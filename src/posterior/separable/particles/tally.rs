@@ -23,7 +23,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn reset(&mut self, task: Task, unknown: usize) -> Result<()> {
-        (self.shift, self.totals) = (f64::NEG_INFINITY, [0.0; REPLICATES]);
+        (self.shift, self.totals) = (f64::MIN, [0.0; REPLICATES]);
         refill(&mut self.risks, unknown, [0.0; REPLICATES])?;
         refill(&mut self.counts, task.weights.roi_count + 1, 0.0)?;
         refill(&mut self.nodes, task.weights.nodes.len(), 0.0)
