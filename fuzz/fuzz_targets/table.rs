@@ -1,0 +1,30 @@
+//! A table file, through the command's decoder to a cohort and to patients for scoring.
+#![no_main]
+
+#[path = "../../src/bin/roirisk/tables/decode/mod.rs"]
+mod decode;
+#[path = "common/threads.rs"]
+mod threads;
+
+use roirisk::table::{Exams, Roles};
+
+libfuzzer_sys::fuzz_target!(init: threads::use_one(), |bytes: &[u8]| {
+    let roles = Roles::default();
+    let options = decode::Options { keeps_text: &|name| roles.keeps_text(name), ..decode::Options::new("table") };
+    let Ok(table) = decode::decode(bytes.to_vec(), options) else { return };
+    let _ = table.clone().into_cohort(Some(&table), &roles);
+    let Ok(labelled) = table.clone().into_cohort(None, &roles) else { return };
+    let cohort = &labelled.cohort;
+    assert!(!labelled.summary.to_string().is_empty());
+    assert_eq!(cohort.values().len(), cohort.len() * cohort.width());
+    assert!(cohort.values().iter().all(|value| !value.is_infinite()));
+
+    // Scoring must read the numbers that training read.
+    let Ok(exams) = Exams::new(&table, &roles, cohort.schema(), false) else { return };
+    for exam in 0..exams.len() {
+        for (source, scored) in exams.rows(exam).iter().zip(exams.patient(exam).features.chunks(cohort.width())) {
+            let Some(row) = cohort.source_rows().iter().position(|row| row == source) else { continue };
+            assert!(cohort.row(row).iter().zip(scored).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
+        }
+    }
+});
