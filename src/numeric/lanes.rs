@@ -1,12 +1,30 @@
 //! Eight-lane arithmetic. One source serves AVX-512, AVX2, NEON and the portable fallback.
 
-use fearless_simd::{Simd, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 pub const LANES: usize = 8;
 
 /// Adding this to a number under 2⁵¹ rounds it to an integer, which is left in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
+
+/// Each set of vector instructions that this processor has, best first, for tests and benchmarks.
+pub fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let native = [
+        ("AVX-512", best.as_avx512().map(Level::Avx512)),
+        ("AVX2", best.as_avx2().map(Level::Avx2)),
+        ("SSE4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("SSE2", best.as_sse2().map(Level::Sse2)),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let native = [("native", Some(best))];
+    let available = native.into_iter().filter_map(|(name, level)| Some((name, level?)));
+    #[cfg(feature = "test-fallback")]
+    let available = available.chain([("fallback", Level::fallback())]);
+    available.collect()
+}
 
 /// `len` rounded up to whole vectors.
 pub const fn padded(len: usize) -> usize {
@@ -129,7 +147,7 @@ pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::dispatch;
 
     #[test]
     fn exp_and_ln_match_the_standard_library() {

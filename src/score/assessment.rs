@@ -35,6 +35,7 @@ impl Assessment {
     /// Raises the flags that depend on the risks, and clears what an earlier patient left.
     #[inline]
     pub(super) fn finish(&mut self, detail: Detail, known: &[Option<bool>]) {
+        self.posterior.counts.iter_mut().for_each(|chance| *chance = chance.min(1.0));
         if detail < Detail::Whole {
             self.posterior.counts.clear();
             self.posterior.mode.clear();

@@ -19,7 +19,7 @@ const STRAY_FACTOR: f64 = 10.0;
 /// Among many features, a value must lie this many times further out to be refused.
 const WIDE_FACTOR: f64 = 10.0;
 /// A feature is steady if it kept its sign in training, and its magnitude within this ratio.
-const STEADY_RATIO: f64 = 10.0;
+const STEADY_RATIO: f64 = 3.0;
 
 pub struct Screen {
     yardstick: Yardstick,

@@ -56,6 +56,11 @@ impl Folds {
         Self::grouped(cohort, usize::MAX, 0)
     }
 
+    /// One fold, which holds out `group` and trains on the rest. The other rows get no risk.
+    pub fn only(group: usize) -> Self {
+        Self { count: 1, of_group: [(group, 0)].into() }
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }

@@ -44,6 +44,24 @@ fn ordinary_patients_are_seldom_flagged_and_never_refused() {
 }
 
 #[test]
+fn wide_tables_and_tiny_cohorts_refuse_no_ordinary_patient() {
+    for (patients, width) in [(8, 30), (14, 30), (30, 30), (12, 400), (100, 400)] {
+        // The features pass near 0, and a few have very heavy tails.
+        let design = roirisk::study::simulate::Design { patients, rois: (1, 1), ..Default::default() }
+            .with_generic_features(width, 3.0);
+        let cohort = |patients: usize, seed: u64| {
+            let cohort = roirisk::study::simulate::Design { patients, ..design.clone() }.cohort(seed).unwrap();
+            changed(&cohort, |_, feature, value| if feature > 390 { 1.0 / (value * value) } else { value + 1.2 })
+        };
+        assert_eq!(
+            verdicts(&fit(&cohort(patients, 1), &quick(Method::Lda)), &cohort(300, 2), None)[1],
+            0.0,
+            "{patients} × {width}"
+        );
+    }
+}
+
+#[test]
 fn a_feature_in_other_units_is_refused_by_name() {
     let mut short = Vec::new();
     for (feature, factor) in

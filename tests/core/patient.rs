@@ -45,6 +45,16 @@ fn every_output_comes_from_one_joint_posterior() {
 }
 
 #[test]
+fn a_patient_whose_labels_are_all_known_has_one_count() {
+    for (model, seed) in MODELS.iter().flat_map(|model| (0..10).map(move |seed| (model, seed))) {
+        let (new, mut scorer) = (simulated(1, (2, 2), seed), scorer(model));
+        let got = scorer.score(Patient { known: &[Some(false), Some(true)], ..first(&new) }, Detail::Whole).unwrap();
+        assert_close(got.count_distribution(), &[0.0, 1.0, 0.0], 1e-15);
+        assert!(got.count_distribution()[1] <= 1.0 && got.risks() == [0.0, 1.0]);
+    }
+}
+
+#[test]
 fn the_label_is_the_one_of_least_loss() {
     let (new, mut scorer) = (simulated(1, (12, 12), 3), scorer(&MODELS[0]));
     for alpha in [0.02, 0.5, 0.98] {

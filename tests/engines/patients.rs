@@ -118,19 +118,4 @@ pub fn direct_log_weight(weights: &Weights, labelling: &[bool]) -> f64 {
     members[1].len() as f64 * weights.log_odds + log_sum_exp(&weights.nodes.iter().map(of_node).collect::<Vec<_>>())
 }
 
-/// Every vector level that this machine runs, widest first.
-pub fn levels() -> Vec<(&'static str, fearless_simd::Level)> {
-    use fearless_simd::Level;
-    let best = Level::new();
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let native = [
-        ("AVX-512", best.as_avx512().map(Level::Avx512)),
-        ("AVX2", best.as_avx2().map(Level::Avx2)),
-        ("SSE4.2", best.as_sse4_2().map(Level::Sse4_2)),
-        ("SSE2", best.as_sse2().map(Level::Sse2)),
-    ];
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let native = [("native", Some(best))];
-    let available = native.into_iter().filter_map(|(name, level)| Some((name, level?)));
-    available.chain([("fallback", Level::fallback())]).collect()
-}
+pub use roirisk::numeric::lanes::levels;

@@ -1,5 +1,5 @@
 use crate::{assert_close, normals, pearson, rng};
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 use roirisk::ErrorKind;
 use roirisk::imaging::connectivity::{Connectivity, Layout, MAX_NETWORK_ROIS, Problem, Transform};
 
@@ -29,11 +29,7 @@ fn assert_same(found: &[f64], expected: &[f64]) {
 }
 
 fn levels() -> Vec<Level> {
-    let mut levels = vec![Level::new(), Level::fallback()];
-    #[cfg(target_arch = "x86_64")]
-    levels.extend(Level::new().as_avx2().map(Simd::level));
-    levels.push(Level::baseline());
-    levels
+    roirisk::numeric::lanes::levels().into_iter().map(|(_, level)| level).collect()
 }
 
 #[test]
