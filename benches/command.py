@@ -66,17 +66,20 @@ class Bench:
         return path
 
     def compare(self, title: str, peer: Callable[[], object], *arguments: object) -> None:
-        (ours, line), theirs = self.run(*arguments), least(peer)
-        print(f"{title:46} {line}   peer {theirs:7.3f} s, {theirs / ours:5.1f} times as long", flush=True)
+        (ours, line), (theirs, processor) = self.run(*arguments), least(peer)
+        ratio = f"{theirs / ours:.1f} times as long"
+        print(f"{title:46} {line}   peer {theirs:7.3f} s {processor:6.2f} s CPU, {ratio}", flush=True)
 
 
-def least(work: Callable[[], object]) -> float:
-    walls = []
+def least(work: Callable[[], object]) -> tuple[float, float]:
+    """The least wall time and the least processor time."""
+    walls, processors = [], []
     for _ in range(PASSES):
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         work()
         walls.append(time.perf_counter() - start)
-    return min(walls)
+        processors.append(time.process_time() - used)
+    return min(walls), min(processors)
 
 
 def peer_train(table: Path) -> Any:

@@ -220,3 +220,22 @@ fn a_damaged_table_is_scored_or_refused_but_never_a_crash() {
     }
     assert!((1..100).contains(&refused));
 }
+
+#[test]
+fn the_header_of_a_time_series_is_told_from_its_first_row() {
+    let folder = Folder::new();
+    let rows = Grid::cohort().without(&["patient", "roi", "label", "flow", "volume"]);
+    let correlate = |series: String| {
+        folder.write("series.txt", series);
+        folder.write("subjects.csv", "subject,file\na,series.txt\n");
+        folder.run("connectivity subjects.csv")
+    };
+    let body = rows.csv().split_once('\n').unwrap().1.to_owned();
+    let expected = correlate(body.clone()).grid();
+    let timed = rows.rename("x", "1").rename("y", "2").rename("z", "3").with("Time", |row| row.to_string());
+    let blanks = format!("# from a scanner\n#1 #2 #3\n{}", body.replace(',', "  "));
+    for series in [format!("1,2,3\n{body}"), timed.csv(), blanks] {
+        assert_eq!(correlate(series).grid(), expected);
+    }
+    correlate(format!("#DIV/0!,0.5,1.5\n{body}")).refuses(&["row 1", "#DIV/0!"]);
+}

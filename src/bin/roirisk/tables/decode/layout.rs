@@ -36,7 +36,9 @@ fn numbers(record: &StringRecord) -> usize {
 }
 
 pub fn is_comment(record: &StringRecord) -> bool {
-    record.get(0).is_some_and(|cell| cell.trim_start().starts_with('#'))
+    // A spreadsheet's errors start with the same mark: #DIV/0!, #NAME?, #N/A.
+    let is_error = |rest: &str| rest == "N/A" || (rest.ends_with(['!', '?']) && !rest.contains([' ', '#']));
+    record.get(0).and_then(|cell| cell.trim().strip_prefix('#')).is_some_and(|rest| !is_error(rest))
 }
 
 impl Layout {
@@ -163,8 +165,9 @@ fn matrix_header(sample: &[StringRecord]) -> Result<usize, usize> {
         }
     }
     // An atlas's labels or a data frame's default names: rising whole numbers above measurements.
-    let labels: Option<Vec<u32>> =
-        sample[first].iter().filter(|c| !is_empty(c)).map(|c| c.trim().parse().ok()).collect();
+    // A word may name the first column, as in `Time,1,2,3`.
+    let cells = sample[first].iter().skip(usize::from(!Notation::is_number(&sample[first][0])));
+    let labels: Option<Vec<u32>> = cells.filter(|cell| !is_empty(cell)).map(|cell| cell.trim().parse().ok()).collect();
     let has_fractions = sample[first + 1..].iter().flatten().any(|cell| cell.contains(['.', ',']));
     match labels {
         Some(labels) if labels.len() > 1 && labels.is_sorted_by(|a, b| a < b) && has_fractions => Ok(first),
