@@ -52,7 +52,10 @@ check_archive() {
   fi
   grep -q '^nalgebra v' "$documents/crates-in-library.txt" || fail "the list of crates lacks nalgebra"
   ! grep -E '^(clap|rayon|serde_json) ' "$documents/crates-in-library.txt" || fail "the library links too much"
-  quietly ls "$documents"/LICENSE-{MIT,APACHE} "$documents"/licences/{nalgebra,clap}-*/LICENSE*
+  quietly ls "$documents"/LICENSE-{MIT,APACHE} "$documents"/licences/clap-*/LICENSE*
+  sed -n '2,$s/ v\([^ ]*\).*/-\1/p' "$documents/crates-in-library.txt" | while read -r crate; do
+    [ -d "$documents/licences/$crate" ] || fail "the archive lacks the licence of $crate"
+  done
 }
 
 # Usage: check_consumer NAME CMAKE_OPTION...
@@ -90,15 +93,18 @@ compile_probe() {
     -o "$scratch/$1" "${@:2}"
 }
 
-step "a library with debug information"
-build_checked checked
 if [ "${1-}" = --refresh ]; then
+  build_checked checked
   refresh_baseline
   exit
 fi
 
-step abidiff
-compare_abi
+# Link-time optimisation uses one core, so these two are built meanwhile.
+(
+  build_checked checked
+  build_checked sanitized -Zsanitizer=address
+) &
+checked_builds=$!
 
 step "the release archive, unpacked elsewhere"
 unpack_release
@@ -116,7 +122,12 @@ check_dotnet
 step "the C tests on the released library, and under a comma locale"
 compile_promises cc "$scratch/promises" "${link_released[@]}"
 localedef -i de_DE -f UTF-8 "$scratch/de_DE.UTF-8"
-LOCPATH=$scratch LC_ALL=de_DE.UTF-8 silent ./promises arguments,results,guest,imaging,study,locale "${kept_models[@]}"
+silent env LOCPATH="$scratch" LC_ALL=de_DE.UTF-8 ./promises arguments,results,guest,imaging,study,locale \
+  "${kept_models[@]}"
+
+wait $checked_builds
+step abidiff
+compare_abi
 
 step "a million scorings with each model, and a thousand unloadings"
 compile_probe footprint tests/c/support/support.c "${link_released[@]}"
@@ -131,7 +142,6 @@ silent valgrind -q --error-exitcode=1 --leak-check=full --show-leak-kinds=all --
   ./promises arguments,results,imaging,study "${kept_models[@]}"
 
 step "AddressSanitizer, and a forced panic"
-build_checked sanitized -Zsanitizer=address
 compile_promises cc "$scratch/promises" -fsanitize=address,undefined -fno-sanitize-recover -DROIRISK_TEST_PANIC \
   -L"$scratch/sanitized" -lroirisk -Wl,-rpath,"$scratch/sanitized"
 silent ./promises arguments,model-file,results,guest,imaging,study,panic "${kept_models[@]}"

@@ -264,6 +264,30 @@ static void progress_rises_and_a_cancelled_scorer_recovers(subject *s) {
   CHECK(watched_work(s, got) == ROIRISK_OK && w.calls == 0);
 }
 
+// Between the usual units and those that are refused lie some that are only suspect.
+static void a_suspect_feature_is_named(subject *s) {
+  size_t suspects = 0;
+  for (size_t f = 0; f < s->column_count; f++)
+    for (double factor = 1e-4; factor < 1e3; factor *= 1.3) {
+      exam e = exam_simulate(s, ROIS, 1);
+      for (size_t j = 0; j < ROIS; j++) e.features[j * e.column_count + f] *= factor;
+      roirisk_patient *patient = exam_as_patient(&e);
+      roirisk_result *result;
+      const roirisk_status status = roirisk_score_patient(s->scorer, patient, &result, NULL);
+      CHECK(status == ROIRISK_OK || status == ROIRISK_ERROR_WRONG_UNITS);
+      if (result) {
+        const char *name;
+        OK(roirisk_result_suspect_feature(result, &name, &error));
+        const bool is_named = name != NULL;
+        suspects += is_named && !strcmp(name, s->columns[f]);
+        CHECK(!(read_and_free(result).flags[0] & ROIRISK_FLAG_SUSPECT_UNITS) == !is_named);
+      }
+      roirisk_patient_free(patient);
+      exam_free(&e);
+    }
+  CHECK(suspects > 0);
+}
+
 static void each_flag_has_its_name(subject *s) {
   (void)s;
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_MISSING_VALUES), "missing-values"));
@@ -279,6 +303,7 @@ static void each_flag_has_its_name(subject *s) {
 
 const test result_tests[] = {
     TEST(each_flag_has_its_name),
+    TEST(a_suspect_feature_is_named),
     TEST(both_ways_agree_and_follow_alpha),
     TEST(the_patients_figures_agree_with_the_risks),
     TEST(a_biopsy_conditions_the_risks_and_has_its_stated_value),
