@@ -94,10 +94,11 @@ impl Limits {
         let below = |deviations: f64, factor: f64| {
             if least > 0.0 { (median.abs() * (-deviations * log_spread).exp()).min(least / factor) } else { 0.0 }
         };
+        let lone_factor = (1e6 / (values.len() as f64).powi(2)).max(100.0);
         // A size thins out toward 0, where another feature may pass through it.
         let (small, vanishing) = match is_size {
             true => (below(4.5, 1.5), [below(6.5, 3.0), below(6.0, 3.0)]),
-            false => (below(5.0, 4.0), [below(10.0, 100.0), below(7.0, 100.0)]),
+            false => (below(5.0, 4.0), [below(10.0, lone_factor), below(7.0, 100.0)]),
         };
 
         values.iter_mut().for_each(|value| *value = (*value - median).abs());

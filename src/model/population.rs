@@ -131,7 +131,9 @@ impl Population {
             wander[..rank].fill_with(&mut noise);
             solve_lower(system, rank, position);
             solve_upper(system, rank, position);
-            solve_upper(system, rank, &mut wander[..rank]);
+            if labels.is_some() {
+                solve_upper(system, rank, &mut wander[..rank]);
+            }
             for f in (0..width).filter(|&f| gaps[f]) {
                 let along = |at: &[f64]| self.factors.iter().zip(at).map(|(factor, at)| factor[f] * at).sum::<f64>();
                 let doubt = (1.0 - self.likeness * counts[f] * trust(counts[f])).sqrt();

@@ -22,7 +22,8 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
 /// Overwrites the lower triangle of a `size` × `size` matrix, stored by rows, with its Cholesky factor.
 /// Gives the log determinant, or the row at which the matrix stops being positive definite. It does not allocate.
 pub fn factor(matrix: &mut [f64], size: usize) -> Result<f64, usize> {
-    let mut log_determinant = 0.0;
+    // The pivots are multiplied until the product nears the edge of its range, since a logarithm is slow.
+    let (mut log_determinant, mut product) = (0.0, 1.0);
     for i in 0..size {
         let (above, rest) = matrix.split_at_mut(i * size);
         let row = &mut rest[..=i];
@@ -32,9 +33,13 @@ pub fn factor(matrix: &mut [f64], size: usize) -> Result<f64, usize> {
             return Err(i);
         }
         row[i] = pivot.sqrt();
-        log_determinant += pivot.ln();
+        if (1e-100..1e100).contains(&(product * pivot)) {
+            product *= pivot;
+        } else {
+            log_determinant += pivot.ln();
+        }
     }
-    Ok(log_determinant)
+    Ok(log_determinant + f64::ln(product))
 }
 
 /// Replaces `values` by L⁻¹ `values`, where the rows of L are `stride` apart.
@@ -43,6 +48,20 @@ pub fn solve_lower(lower: &[f64], stride: usize, values: &mut [f64]) {
     for i in 0..values.len() {
         let row = &lower[i * stride..][..=i];
         values[i] = (values[i] - inner(&row[..i], &values[..i])) / row[i];
+    }
+}
+
+/// Replaces a `size` × `size` lower triangle by its inverse.
+pub fn invert_lower(lower: &mut [f64], size: usize) {
+    for i in 0..size {
+        let (above, rest) = lower.split_at_mut(i * size);
+        let scale = rest[i].recip();
+        for j in 0..i {
+            let weight = -rest[j] * scale;
+            rest[j] = 0.0;
+            add_scaled(&mut rest[..=j], weight, &above[j * size..]);
+        }
+        rest[i] = scale;
     }
 }
 

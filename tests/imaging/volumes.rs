@@ -92,7 +92,7 @@ fn an_roi_between_voxel_centres_has_missing_features() {
     let speck = Volume::new([1; 3], [[0.1, 0.0, 0.0, 1.3], UNIT[1], UNIT[2]], |_| 1.0);
     let table = measure(&[speck.image()], &[Volume::map(UNIT).image()]).unwrap();
     assert!(table.features[1].is_nan() && table.outline(0, "adc").is_none());
-    assert_eq!(table.rois[0].flags.names().collect::<Vec<_>>(), ["too_small"]);
+    assert_eq!(table.rois[0].flags.names().collect::<Vec<_>>(), ["too-small"]);
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Flags {
 
     /// The name of each bit, from the lowest.
     pub const NAMES: [&str; 7] =
-        ["duplicate", "nested", "encloses", "overlaps", "fractional", "nan_voxels", "too_small"];
+        ["duplicate", "nested", "encloses", "overlaps", "fractional", "nan-voxels", "too-small"];
 
     pub fn contains(self, flags: Self) -> bool {
         self.0 & flags.0 == flags.0

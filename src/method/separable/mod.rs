@@ -6,6 +6,7 @@ mod geometry;
 mod rho;
 mod summary;
 
+#[cfg(feature = "train")]
 pub use fit::Options;
 pub use summary::{ClassPosterior, Estimate, RhoPosterior, SeparablePosterior};
 

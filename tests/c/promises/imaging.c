@@ -245,8 +245,8 @@ static void each_flag_has_its_name(subject *s) {
   CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_ENCLOSES), "encloses"));
   CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_OVERLAPS), "overlaps"));
   CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_FRACTIONAL), "fractional"));
-  CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_NAN_VOXELS), "nan_voxels"));
-  CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_TOO_SMALL), "too_small"));
+  CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_NAN_VOXELS), "nan-voxels"));
+  CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_TOO_SMALL), "too-small"));
   CHECK(!roirisk_measured_flag_name(ROIRISK_MEASURED_TOO_SMALL << 1));
   CHECK(!roirisk_measured_flag_name(0) && !roirisk_measured_flag_name(3));
 }

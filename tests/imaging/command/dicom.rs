@@ -87,7 +87,7 @@ fn a_parametric_map_of_floats_may_hold_nan() {
     folder.save("map.dcm", object, EXPLICIT);
     let printed = folder.extract("--map adc=map.dcm --mask seg.dcm");
     printed.assert_row(0, &labels, 1, &map);
-    assert_eq!(printed.column("roi_flags"), ["", "nan_voxels"]);
+    assert_eq!(printed.column("roi_flags"), ["", "nan-voxels"]);
 }
 
 #[test]
