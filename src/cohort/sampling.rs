@@ -5,6 +5,7 @@ use rand::seq::index::sample;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 impl Cohort {
     /// About `most_rois` ROIs, in evenly spaced exams. It keeps more if a class would be left with under a tenth of that.
@@ -20,6 +21,15 @@ impl Cohort {
         let kept =
             self.exams().iter().enumerate().filter(|(index, _)| (*index as f64 * 0.618_033_988_75).fract() < share);
         Cow::Owned(self.gather(kept.map(|(_, exam)| (exam.patient, exam.group, exam.rows.clone()))))
+    }
+
+    /// The cohort, with each patient a group of their own if it has under three, which is too few for folds within folds.
+    pub fn with_enough_groups(&self) -> Cow<'_, Self> {
+        let groups: BTreeSet<usize> = self.exams().iter().map(|exam| exam.group).collect();
+        if groups.len() >= 3 {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(self.gather(self.exams().iter().map(|exam| (exam.patient, exam.patient, exam.rows.clone()))))
     }
 
     /// Each exam, followed by a random part of it if it has several ROIs, and a weight for each of them.

@@ -124,10 +124,11 @@ impl Input {
     }
 
     #[inline]
-    pub fn fill(&mut self, population: &Population) -> Result<()> {
+    pub fn fill(&mut self, population: &Population, request: &mut Request) -> Result<()> {
         if !self.gaps.is_empty() {
             let stride = self.stride();
-            population.fill((&mut self.values, &self.gaps, stride), None, &mut self.filling)?;
+            population
+                .fill((&mut self.values, &self.gaps, stride), None, &mut self.filling, &mut || request.watch(0.0))?;
             for ((standard, &value), _) in self.standard.iter_mut().zip(&self.values).zip(&self.gaps).filter(|x| *x.1) {
                 *standard = value;
             }

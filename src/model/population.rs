@@ -14,6 +14,9 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+/// Filling asks its watcher after the rows that hold about this many values.
+const FEATURES_BETWEEN_WATCHES: usize = 10_000;
+
 /// The class means are `midpoint` ± `half_difference`. Within a class, (row − mean) · `scales` has the covariance
 /// I + Σ g gᵀ over the orthogonal `factors` g.
 #[derive(Clone, Debug)]
@@ -88,6 +91,7 @@ impl Population {
         (values, gaps, stride): (&mut [f64], &[bool], usize),
         mut labelled: Option<(&[bool], &mut ChaCha8Rng)>,
         scratch: &mut Vec<f64>,
+        watch: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
         let (width, rank) = (self.scales.len(), self.factors.len());
         refill(scratch, 3 * width, 0.0)?;
@@ -105,6 +109,9 @@ impl Population {
         strengths.iter_mut().zip(&self.factors).for_each(|(strength, factor)| *strength = inner(factor, factor));
         let mut system = [0.0; NARROW * NARROW];
         for (roi, (row, gaps)) in values.chunks_exact_mut(stride).zip(gaps.chunks_exact(stride)).enumerate() {
+            if (roi + 1) % (FEATURES_BETWEEN_WATCHES / width).max(1) == 0 {
+                watch()?;
+            }
             if !gaps.contains(&true) {
                 continue;
             }

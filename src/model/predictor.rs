@@ -57,6 +57,8 @@ pub struct Part {
     posterior: Posterior,
     /// Its share of the mixture, given the known labels.
     weight: f64,
+    /// The sampling error of the logarithm of that share.
+    weight_error: f64,
 }
 
 impl Component {
@@ -102,7 +104,7 @@ impl Predictor {
     #[inline]
     pub fn prepare(&self, input: &mut Input, request: &mut Request) -> Result<()> {
         input.standardise(&self.transform, request)?;
-        input.fill(&self.population)
+        input.fill(&self.population, request)
     }
 
     /// Gathers and prepares a patient whose rows are known to be valid.
@@ -160,13 +162,18 @@ impl Predictor {
                 let request = &mut Request { engine, seed, whole: whole || conditioned, level, watcher };
                 engines.posterior(&mut part.terms, component.tempering(log_odds), known, request, posterior)?;
                 out.approximate |= posterior.approximate;
-                Ok::<f64, crate::Error>(posterior.log_total)
+                Ok::<_, crate::Error>((
+                    posterior.log_total,
+                    if posterior.approximate { posterior.log_total_error } else { 0.0 },
+                ))
             };
-            part.weight = component.weight;
-            let log_total = run(&input.known, &mut part.posterior)?;
+            (part.weight, part.weight_error) = (component.weight, 0.0);
+            let (log_total, error) = run(&input.known, &mut part.posterior)?;
             if conditioned {
                 // A biopsy also tells which method suits this patient.
-                part.weight = component.weight.ln() + log_total - run(&[], unconditioned)?;
+                let (log_before, error_before) = run(&[], unconditioned)?;
+                (part.weight, part.weight_error) =
+                    (component.weight.ln() + log_total - log_before, error.hypot(error_before));
             }
         }
         if conditioned {
@@ -185,6 +192,11 @@ impl Predictor {
         }
         for (roi, risk) in out.risks.iter_mut().enumerate() {
             *risk = input.known.get(roi).copied().flatten().map_or(risk.min(1.0), f64::from);
+        }
+        for part in parts.iter().filter(|part| part.weight_error > 0.0) {
+            for ((error, risk), own) in out.errors.iter_mut().zip(&out.risks).zip(&part.posterior.risks) {
+                *error = error.hypot(part.weight * part.weight_error * (own - risk));
+            }
         }
         if request.whole { self.mixture_mode(parts, log_odds, out) } else { Ok(()) }
     }

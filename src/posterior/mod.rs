@@ -60,6 +60,8 @@ pub struct Posterior {
     pub mode: Vec<bool>,
     /// The log of the summed weight of the labellings that agree with the known labels.
     pub log_total: f64,
+    /// Its standard error. It is read only if `approximate`.
+    pub log_total_error: f64,
     pub approximate: bool,
 }
 

@@ -10,7 +10,7 @@ use crate::metrics::surprise;
 use crate::numeric::linalg::add_scaled;
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::summary::{mean, variance};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -75,9 +75,10 @@ impl Comparison {
                 }
             }
         }
-        if let Some(error) = unfitted.filter(|_| outcomes.is_empty()) {
-            let message = format!("there are too few patients to hold any out for calibration: without some, {error}");
-            return Err(Error::new(ErrorKind::InvalidData, message));
+        let has_both = [false, true].iter().all(|&label| outcomes.iter().any(|outcome| outcome.label == label));
+        if let Some(error) = unfitted.filter(|_| !has_both) {
+            let message = format!("calibration holds patients out, and without some of them {error}");
+            return Err(Error::new(error.kind(), message));
         }
 
         let calibrate = |trial: Result<Trial>| {

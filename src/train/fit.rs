@@ -32,6 +32,7 @@ pub struct Fit {
 impl Fit {
     pub fn new(cohort: &Cohort, settings: &Settings, with_rivals: bool, meter: &Meter) -> Result<Self> {
         super::prepared::check_classes(cohort)?;
+        let cohort = &*cohort.with_enough_groups();
         let recipes = Recipe::candidates(cohort, settings);
         let (comparison, alpha) = match settings.operating_point {
             OperatingPoint::Alpha(alpha) if settings.plain => {

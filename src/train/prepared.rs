@@ -124,7 +124,12 @@ fn fill(cohort: &mut Cohort, gaps: &[bool], population: &Population, rng: &mut C
     for exam in exams {
         let cells = exam.rows.start * width..exam.rows.end * width;
         let labelled = Some((&labels[exam.rows], &mut *rng));
-        population.fill((&mut cohort.values_mut()[cells.clone()], &gaps[cells], width), labelled, &mut scratch)?;
+        population.fill(
+            (&mut cohort.values_mut()[cells.clone()], &gaps[cells], width),
+            labelled,
+            &mut scratch,
+            &mut || Ok(()),
+        )?;
     }
     Ok(())
 }

@@ -127,6 +127,22 @@ fn tiny_cohorts_train_or_say_that_they_are_too_small() {
 }
 
 #[test]
+fn one_patient_with_disease_is_too_few_to_calibrate_on() {
+    let cohort = edited(&simulated(30, (3, 3), 1), |rows| rows.labels = (0..90).map(|row| Some(row < 2)).collect());
+    assert!(refusal(&cohort, &Settings::default()).contains("add labelled ROIs of the other class"));
+}
+
+#[test]
+fn two_sites_can_be_held_out_in_turn() {
+    let cohort = edited(&simulated(60, (2, 5), 1), |rows| {
+        rows.groups = Some(rows.patients.iter().map(|patient| patient % 2).collect())
+    });
+    let folds = Folds::leave_one_out(&cohort).unwrap();
+    let held = roirisk::train::cross_validate(&cohort, &quick(Method::Shared), &folds, &|_| {}).unwrap();
+    assert!(folds.count() == 2 && auc(&held.risks, cohort.labels()) > 0.75);
+}
+
+#[test]
 fn a_perfect_separator_is_named_as_a_leak() {
     let cohort = simulated(30, (2, 5), 1);
     let leaky = with_column(&cohort, "grade", |row| f64::from(cohort.labels()[row]));
