@@ -72,7 +72,7 @@ check_windows() {
         -o "$toolchain/lib/rustlib/$target/lib/$object.o" "$toolchain/lib/rustlib/src/rust/library/rtstartup/$object.rs"
     done
     RUSTC=$toolchain/bin/rustc RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_unwind \
-      unpack_library $target -DCMAKE_SYSTEM_NAME=Windows
+      unpack_library $target -DCMAKE_SYSTEM_NAME=Windows -DROIRISK_CARGO="$toolchain/bin/cargo"
   fi
   check_size "$prefix/bin/roirisk.dll"
   sed -n 's/^  //p' "$prefix/lib/roirisk.def" | LC_ALL=C sort | diff tests/c/baseline/exports.txt -
