@@ -1,0 +1,1 @@
+"""Orthanc, the plugin and OHIF on synthetic data. demo.sh starts it."""
