@@ -59,44 +59,55 @@ impl Evaluation {
         let counts = cohort.counts();
         let count = options.resamples.unwrap_or((50_000_000 / counts.rois).clamp(200, 1_000));
         let resamples = Resamples { patients: counts.patients, count, seed: options.seed };
-        let rois = roi_sample(cohort, held_out, folds == Some(counts.patients));
-        let compare = |(method, risks): &(String, Vec<f64>)| compare(method, risks, rival_priors, &rois, &resamples);
+        let pooling = Pooling { is_leave_one_out: folds == Some(counts.patients) };
+        let rois = roi_sample(cohort, held_out, pooling);
+        let compare = |(method, risks): &(String, Vec<f64>)| {
+            compare(method, risks, &pooling.all_rebased(risks, rival_priors), &rois, &resamples)
+        };
         let mut comparison: Vec<_> = held_out.rivals.iter().map(compare).collect();
         comparison.sort_by(|a, b| a.log_loss.value.total_cmp(&b.log_loss.value));
-        Self {
-            counts,
-            folds,
-            resamples: count,
-            rois: rois.figures(&options.alphas, &resamples),
-            exams: (counts.most_rois > 1).then(|| exam_figures(cohort, held_out, &rois, options, &resamples)),
-            comparison,
-            risks: rois.risks,
-            notes: Vec::new(),
-        }
+        let of_rois = rois.figures(&options.alphas, &resamples);
+        let exams = (counts.most_rois > 1).then(|| {
+            let mut exams = exam_figures(cohort, held_out, &rois, pooling, options, &resamples);
+            // One operating point has one name, though the folds' α would average otherwise over exams.
+            exams.any_positive.operating_point.alpha = of_rois.operating_point.alpha;
+            exams
+        });
+        Self { counts, folds, resamples: count, rois: of_rois, exams, comparison, risks: rois.risks, notes: Vec::new() }
     }
 }
 
-/// The log odds that a risk would have had under the prior `common` in place of `own`.
+/// Puts the risks of different folds on one scale.
 ///
 /// A fold that holds out positives trains on fewer, so the pooled risks of a model with no signal rank below chance.
-/// The rounding keeps that order from surviving in the last bits.
-fn rebased(risk: f64, own: f64, common: f64) -> f64 {
-    const GRAIN: f64 = 1e-11;
-    ((log_odds(risk) - log_odds(own)) / GRAIN).round() * GRAIN + log_odds(common)
+#[derive(Clone, Copy)]
+struct Pooling {
+    is_leave_one_out: bool,
 }
 
-fn all_rebased(risks: &[f64], priors: &[f64]) -> Vec<f64> {
-    let common = mean(priors);
-    risks.iter().zip(priors).map(|(&risk, &own)| rebased(risk, own, common)).collect()
+impl Pooling {
+    /// The log odds that a risk would have had under the prior `common` in place of `own`.
+    fn rebased(self, risk: f64, own: f64, common: f64) -> f64 {
+        // What is left of a fold's prior in the last bits would rank below chance too. With one patient out, so would
+        // the calibration of a model that has fallen back on its prior: that is about a point of risk.
+        let negligible = if self.is_leave_one_out { 0.05 } else { 1e-12 };
+        let evidence = log_odds(risk) - log_odds(own);
+        log_odds(common) + if evidence.abs() < negligible { 0.0 } else { evidence }
+    }
+
+    fn all_rebased(self, risks: &[f64], priors: &[f64]) -> Vec<f64> {
+        let common = mean(priors);
+        risks.iter().zip(priors).map(|(&risk, &own)| self.rebased(risk, own, common)).collect()
+    }
 }
 
-fn roi_sample(cohort: &Cohort, held_out: &HeldOut, is_leave_one_out: bool) -> Sample {
+fn roi_sample(cohort: &Cohort, held_out: &HeldOut, pooling: Pooling) -> Sample {
     let (mut numbers, mut patients) = (HashMap::new(), Vec::with_capacity(cohort.len()));
     for exam in cohort.exams() {
         let next = numbers.len();
         patients.resize(exam.rows.end, *numbers.entry(exam.patient).or_insert(next));
     }
-    let log_odds = all_rebased(&held_out.risks, &held_out.prevalences);
+    let log_odds = pooling.all_rebased(&held_out.risks, &held_out.prevalences);
     Sample {
         labels: cohort.labels().to_vec(),
         patients,
@@ -104,7 +115,7 @@ fn roi_sample(cohort: &Cohort, held_out: &HeldOut, is_leave_one_out: bool) -> Sa
         priors: held_out.prevalences.clone(),
         // With one patient out, the fold's prior always leans against that patient: with no signal and even classes,
         // every label would be wrong.
-        deciding_risks: if is_leave_one_out {
+        deciding_risks: if pooling.is_leave_one_out {
             log_odds.iter().map(|&x| sigmoid(x)).collect()
         } else {
             held_out.risks.clone()
@@ -118,6 +129,7 @@ fn exam_figures(
     cohort: &Cohort,
     held_out: &HeldOut,
     rois: &Sample,
+    pooling: Pooling,
     options: &Options,
     resamples: &Resamples,
 ) -> ExamFigures {
@@ -130,7 +142,7 @@ fn exam_figures(
         exams.patients.push(rois.patients[first]);
         exams.risks.push(risk);
         exams.priors.push(prior_of_any(rois.priors[first]));
-        exams.log_odds.push(rebased(risk, prior_of_any(rois.priors[first]), prior_of_any(common)));
+        exams.log_odds.push(pooling.rebased(risk, prior_of_any(rois.priors[first]), prior_of_any(common)));
         exams.deciding_risks.push(rois.deciding_risks[rows()].iter().copied().fold(0.0, f64::max));
         exams.alphas.push(rois.alphas[first]);
         sizes.push(exam.rows.len() as f64);
@@ -142,17 +154,17 @@ fn exam_figures(
     });
     ExamFigures {
         any_positive: exams.figures(&options.alphas, resamples),
-        roi_count_auc,
+        roi_count_auc: roi_count_auc.as_auc_of(&exams.labels),
         all_correct: share.as_share_of(sizes.len()),
     }
 }
 
-fn compare(method: &str, risks: &[f64], priors: &[f64], own: &Sample, resamples: &Resamples) -> Comparison {
-    let ranking = Ranking::new(&all_rebased(risks, priors), &own.labels);
+fn compare(method: &str, risks: &[f64], log_odds: &[f64], own: &Sample, resamples: &Resamples) -> Comparison {
+    let ranking = Ranking::new(log_odds, &own.labels);
     let losses = [own.losses(risks, surprise), own.losses(risks, squared_error), own.losses(&own.risks, surprise)];
     let [auc, log_loss, brier, extra_log_loss] = resamples.estimate(|drawn| {
         let [log_loss, brier, own_log_loss] = losses.each_ref().map(|losses| own.mean(drawn, |row| losses[row]));
         [ranking.auc(|row| drawn[own.patients[row]]), log_loss, brier, log_loss - own_log_loss]
     });
-    Comparison { method: method.into(), auc, log_loss, brier, extra_log_loss }
+    Comparison { method: method.into(), auc: auc.as_auc_of(&own.labels), log_loss, brier, extra_log_loss }
 }

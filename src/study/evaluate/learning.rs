@@ -2,14 +2,14 @@
 
 use super::resample::{Estimate, Resamples};
 use crate::cohort::Cohort;
-use crate::score::{Detail, Scorer};
+use crate::numeric::summary::variance;
+use crate::study::NORMAL_97_5;
 use crate::study::plan::{Forecast, MAX_EFFECT_SIZE, Pilot, Plan, bisect};
-use crate::train::{OperatingPoint, Progress, Settings, train};
+use crate::train::{Folds, OperatingPoint, Progress, Settings, cross_validate};
 use crate::{Result, require};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 const FEWEST_PER_GROUP: usize = 4;
@@ -17,6 +17,8 @@ const MOST_SIZES: usize = 9;
 /// Each size gets at least this many fits for each class, and more where a fit leaves few subjects to test.
 const FEWEST_FITS: usize = 20;
 const FEWEST_TESTS: usize = 100;
+/// Small studies vary most and cost least, so their fits go on until they have drawn this many subjects a group.
+const FEWEST_SUBJECTS: usize = 300;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LearningCurve {
@@ -61,7 +63,7 @@ pub fn learning_curve(
     let most = classes[0].len().min(classes[1].len());
     require!(most >= FEWEST_PER_GROUP, InvalidData, "a learning curve needs {FEWEST_PER_GROUP} subjects in each group");
 
-    let settings = Settings { validate: false, operating_point: OperatingPoint::Alpha(0.5), ..settings.clone() };
+    let settings = Settings { operating_point: OperatingPoint::Alpha(0.5), ..settings.clone() };
     let sizes = sizes(most);
     let total: usize = sizes.iter().map(|&size| 2 * size * fits(most, size)).sum();
     let done = AtomicUsize::new(0);
@@ -100,11 +102,13 @@ fn sizes(most: usize) -> Vec<usize> {
 
 /// Fits for each class, at `size` of the `most` subjects a group that the table allows.
 fn fits(most: usize, size: usize) -> usize {
-    FEWEST_TESTS.div_ceil(most - size + 1).max(FEWEST_FITS)
+    FEWEST_TESTS.div_ceil(most - size + 1).max(FEWEST_FITS).max(FEWEST_SUBJECTS / size)
 }
 
 /// Leaving one out of a study trains on `size` − 1 subjects of that one's class and `size` of the other. Any subject of
 /// that class outside the training set could have been the one, so a single fit tests them all.
+///
+/// A calibrated method leaves one out of each class. With no signal, its offset would otherwise tell which class is short.
 fn accuracy(
     cohort: &Cohort,
     settings: &Settings,
@@ -120,25 +124,33 @@ fn accuracy(
         let left_out = own.swap_remove(index / 2 % own.len());
         own.shuffle(&mut rng);
         other.shuffle(&mut rng);
-        let (trained, tested) = own.split_at(size - 1);
-        let study = cohort.gather(trained.iter().chain(&other[..size]).map(|&row| (row, row, [row])));
-        let mut scorer = Scorer::new(Arc::new(train(&study, settings, &|_| {})?), &cohort.schema().features)?;
-        scorer.set_prevalence(0.5)?;
+        own.insert(0, left_out);
+        let mut tested: Vec<usize> = own.drain(..=own.len() - size).collect();
+        if settings.plain {
+            other.truncate(size);
+        } else {
+            tested.extend(other.drain(size - 1..));
+        }
+        let trained = own.iter().chain(&other).map(|&row| (row, 1 + row, [row]));
+        let study = cohort.gather(tested.iter().map(|&row| (row, 0, [row])).chain(trained));
+        let evidence = cross_validate(&study, settings, &Folds::only(0), &|_| {})?.evidence();
         step();
-        let is_right = |&row: &usize| {
-            let risk = scorer.score(cohort.patient(&cohort.exams()[row]), Detail::Risks)?.risks()[0];
-            Ok((row, (risk > 0.5) == cohort.labels()[row]))
-        };
-        tested.iter().chain([&left_out]).map(is_right).collect()
+        Ok(tested
+            .into_iter()
+            .zip(evidence)
+            .map(|(row, evidence)| (row, (evidence > 0.0) == cohort.labels()[row]))
+            .collect())
     };
     let trials = 2 * fits(classes[0].len().min(classes[1].len()), size);
     let outcomes: Vec<_> = (0..trials).into_par_iter().map(trial).collect();
-    let mut tallies = vec![[0.0; 2]; cohort.len()];
+    let (mut tallies, mut by_fit) = (vec![[0.0; 2]; cohort.len()], Vec::new());
     for outcome in outcomes {
-        outcome?.into_iter().for_each(|(row, right)| tallies[row][usize::from(right)] += 1.0);
+        let outcome = outcome?;
+        outcome.iter().for_each(|&(row, right)| tallies[row][usize::from(right)] += 1.0);
+        by_fit.push(outcome.iter().filter(|(_, right)| *right).count() as f64 / outcome.len() as f64);
     }
     let resamples = Resamples { patients: cohort.len(), count: 500, seed: settings.seed };
-    let [accuracy] = resamples.estimate(|drawn| {
+    let [Estimate { value, low, high }] = resamples.estimate(|drawn| {
         let share_right = |rows: &Vec<usize>| {
             let [wrong, right] =
                 [0, 1].map(|kind| rows.iter().map(|&row| drawn[row] * tallies[row][kind]).sum::<f64>());
@@ -146,7 +158,9 @@ fn accuracy(
         };
         [classes.iter().map(share_right).sum::<f64>() / 2.0]
     });
-    Ok(accuracy)
+    // The doubt from drawing only so many studies adds to that from having only so many subjects.
+    let reach = |end: f64| (end - value).hypot(NORMAL_97_5 * (variance(&by_fit) / trials as f64).sqrt());
+    Ok(Estimate { value, low: (value - reach(low)).clamp(0.0, 1.0), high: (value + reach(high)).clamp(0.0, 1.0) })
 }
 
 fn estimated_plan(cohort: &Cohort, per_group: usize, accuracy: f64) -> Result<(Plan, EffectSizeSource)> {

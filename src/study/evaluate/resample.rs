@@ -2,6 +2,7 @@
 
 use crate::numeric::summary::quantile;
 use crate::study::NORMAL_97_5;
+use crate::study::plan::bisect;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -16,7 +17,7 @@ pub struct Estimate {
 
 impl Estimate {
     /// A share of `count` independent trials, with Wilson's interval.
-    pub(super) fn share(value: f64, count: usize) -> Self {
+    fn share(value: f64, count: usize) -> Self {
         let pull = NORMAL_97_5 * NORMAL_97_5 / count as f64;
         let reach = (pull * value * (1.0 - value) + pull * pull / 4.0).sqrt();
         let [low, high] = [-reach, reach].map(|reach| ((value + pull / 2.0 + reach) / (1.0 + pull)).clamp(0.0, 1.0));
@@ -25,8 +26,23 @@ impl Estimate {
 
     /// No narrower than independent trials would make it. Resampling alone gives 10 of 10 the interval [1, 1].
     pub(super) fn as_share_of(self, count: usize) -> Self {
-        let independent = Self::share(self.value, count);
-        Self { low: self.low.min(independent.low), high: self.high.max(independent.high), ..self }
+        self.spanning(Self::share(self.value, count))
+    }
+
+    /// The same for an AUC, by a score interval on Hanley and McNeil's variance.
+    pub(super) fn as_auc_of(self, labels: &[bool]) -> Self {
+        let (cases, positives) = (labels.len() as f64, labels.iter().filter(|&&label| label).count() as f64);
+        let is_plausible = |auc: f64| {
+            let shared = (cases / 2.0 - 1.0) * ((1.0 - auc) / (2.0 - auc) + auc / (1.0 + auc));
+            let variance = auc * (1.0 - auc) * (1.0 + shared) / (positives * (cases - positives));
+            (auc - self.value).abs() <= NORMAL_97_5 * variance.sqrt()
+        };
+        let [low, high] = [0.0, 1.0].map(|end| bisect(self.value, end, is_plausible));
+        self.spanning(Self { low, high, ..self })
+    }
+
+    fn spanning(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high), ..self }
     }
 }
 

@@ -86,7 +86,7 @@ impl Sample {
         Figures {
             cases: self.labels.len(),
             positives: self.positives(),
-            auc,
+            auc: auc.as_auc_of(&self.labels),
             log_loss,
             prevalence_log_loss,
             brier,
