@@ -50,6 +50,10 @@ impl Axis {
         (value - low) / (high - low)
     }
 
+    fn holds(&self, value: f64) -> bool {
+        (-1e-9..1.0 + 1e-9).contains(&self.place(value))
+    }
+
     /// Round values along the axis, with their labels.
     fn ticks(&self) -> Vec<(f64, String)> {
         let values: Vec<f64> = if self.logarithmic && self.high > 8.0 * self.low {
@@ -60,7 +64,7 @@ impl Axis {
             plotters::coord::types::RangedCoordf64::from(self.low..self.high).key_points(7)
         };
         let label = |value: f64| format!("{:.6}", value + 1e-12).trim_end_matches('0').trim_end_matches('.').to_owned();
-        let shown = values.into_iter().filter(|&value| (-1e-9..1.0 + 1e-9).contains(&self.place(value)));
+        let shown = values.into_iter().filter(|&value| self.holds(value));
         shown.map(|value| (value, label(value))).collect()
     }
 }
@@ -99,7 +103,7 @@ impl Chart {
         Self { title: title.into(), x, y, series: Vec::new() }
     }
 
-    /// Adds a series. One with an empty name stays out of the legend.
+    /// Adds a series. One with an empty name stays out of the legend, and a point off the axes is not drawn.
     pub fn with(
         mut self,
         name: impl Into<String>,
@@ -140,8 +144,8 @@ impl Chart {
                 let ends = [low, high].map(|y| self.position((x, y)));
                 canvas.draw(&PathElement::new(ends, series.colour.mix(0.55).stroke_width(5)))?;
             }
-            let defined = series.points.iter().filter(|(x, y)| x.is_finite() && y.is_finite());
-            let mut points: Vec<_> = defined.map(|&point| self.position(point)).collect();
+            let shown = series.points.iter().filter(|&&(x, y)| self.x.holds(x) && self.y.holds(y));
+            let mut points: Vec<_> = shown.map(|&point| self.position(point)).collect();
             points.dedup();
             if let (Mark::Area, Some(first), Some(last)) = (series.mark, points.first(), points.last()) {
                 let floor = self.position((self.x.low, self.y.low)).1;

@@ -36,34 +36,31 @@ pub fn calibration(figures: &Figures) -> Chart {
 pub fn decision_curve(figures: &Figures) -> Chart {
     let top = 1.05 * figures.positives as f64 / figures.cases as f64;
     let (floor, curve) = (-0.2 * top, &figures.decision_curve);
-    let shown = |&(_, benefit): &(f64, f64)| benefit >= floor;
     Chart::new("Decision curve", Axis::unit("Threshold of risk, 1 − α"), Axis::new("Net benefit", floor, top))
         .with("", Mark::Dashed, GREY, [(0.0, 0.0), (1.0, 0.0)])
-        .with(
-            "Act on the risks",
-            Mark::Line,
-            PALETTE[0],
-            curve.iter().map(|at| (at.threshold, at.model)).take_while(shown),
-        )
-        .with(
-            "Act on all",
-            Mark::Line,
-            PALETTE[4],
-            curve.iter().map(|at| (at.threshold, at.all_positive)).take_while(shown),
-        )
+        .with("Act on the risks", Mark::Line, PALETTE[0], curve.iter().map(|at| (at.threshold, at.model)))
+        .with("Act on all", Mark::Line, PALETTE[4], curve.iter().map(|at| (at.threshold, at.all_positive)))
 }
 
 pub fn rho(posterior: &SeparablePosterior) -> Chart {
-    let RhoPosterior { rho, nodes, .. } = &posterior.rho;
-    let reach = (rho.high - rho.low).max(0.05 * rho.value).max(1e-3);
+    let RhoPosterior { rho, density, .. } = &posterior.rho;
+    let reach = (rho.high - rho.low).max(0.05 * rho.value) / 2.0;
     let (label, ceiling) = if posterior.kernel.is_spatial() { ("ρ (mm)", f64::INFINITY) } else { ("ρ", 1.0) };
-    let (low, high) = ((rho.low - reach / 2.0).max(0.0), (rho.high + reach / 2.0).min(ceiling));
-    let shown: Vec<(f64, f64)> = nodes.iter().copied().filter(|node| (low..=high).contains(&node.0)).collect();
-    let top = 1.1 * shown.iter().map(|node| node.1).fold(0.0, f64::max);
-    Chart::new("Posterior of ρ", Axis::new(label, low, high), Axis::new("Posterior probability", 0.0, top))
-        .with("95% interval", Mark::Area, PALETTE[5], [(rho.low, top), (rho.high, top)])
-        .with("The values that scoring averages over", Mark::Dots, PALETTE[0], shown.clone())
-        .with_ranges(shown.iter().map(|node| (0.0, node.1)))
+    let (low, high) = ((rho.low - reach).max(0.0), (rho.high + reach).min(ceiling));
+    // The density between the points of its grid, which need not include the interval's ends.
+    let at = |rho: f64| match density.windows(2).find(|pair| pair[0].0 <= rho && rho < pair[1].0) {
+        Some(&[(x0, y0), (x1, y1)]) => y0 + (y1 - y0) * (rho - x0) / (x1 - x0),
+        _ => f64::NAN,
+    };
+    let between = |from: f64, to: f64| -> Vec<(f64, f64)> {
+        (0..=200).map(|step| from + (to - from) * f64::from(step) / 200.0).map(|rho| (rho, at(rho))).collect()
+    };
+    let (whole, inside) = (between(low, high), between(rho.low, rho.high));
+    let peak = whole.iter().chain(&inside).map(|point| point.1).fold(0.0, f64::max);
+    let relative = |points: Vec<(f64, f64)>| points.into_iter().map(move |(rho, density)| (rho, density / peak));
+    Chart::new("Posterior of ρ", Axis::new(label, low, high), Axis::new("Density, as a share of its peak", 0.0, 1.05))
+        .with("", Mark::Line, PALETTE[0], relative(whole))
+        .with("Shaded: the 95% interval", Mark::Area, PALETTE[0], relative(inside))
 }
 
 pub fn learning(curve: &LearningCurve) -> Chart {

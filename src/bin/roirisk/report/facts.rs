@@ -56,7 +56,7 @@ impl Report<'_> {
                 ),
             ),
             ("Left out", listed(left_out, 2)),
-            ("Features", format!("{}: {}", schema.features.len(), listed(&schema.features, 25))),
+            ("Features", format!("{}: {}", schema.features.len(), listed(&schema.features, 16))),
             (
                 "Extractor",
                 listed(schema.extractor_settings.iter().map(|(name, value)| format!("{name} = {value}")), 25),

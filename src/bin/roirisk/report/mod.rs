@@ -120,9 +120,10 @@ fn posterior(posterior: &SeparablePosterior) -> Result<Value> {
         kernel => posterior.kernel.name(),
         rho,
         correlation,
+        nugget => posterior.nugget,
         is_fixed => posterior.rho.fixed,
         distance => posterior.rho.median_distance_mm.map(rounded),
-        chart => (!posterior.rho.fixed).then(|| drawn(curves::rho(posterior))).transpose()?,
+        chart => (!posterior.rho.density.is_empty()).then(|| drawn(curves::rho(posterior))).transpose()?,
     })
 }
 

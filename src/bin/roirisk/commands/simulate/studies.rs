@@ -102,9 +102,11 @@ fn draw(study: Study, findings: &[Finding]) -> Vec<Chart> {
 
 /// Each classifier's error at α = 0.5, with two standard errors each way, in the scenarios that `place` puts on the axis.
 fn errors(title: &str, axis: Axis, findings: &[Finding], place: impl Fn(Scenario) -> Option<f64>) -> Chart {
-    let mut chart = Chart::new(title, axis, Axis::new("Error at α = 0.5", 0.0, 0.55));
+    let shown = findings.iter().filter(|finding| finding.alpha == 0.5 && place(finding.scenario).is_some());
+    let top = 1.15 * shown.clone().map(|finding| finding.error.value).fold(0.01, f64::max);
+    let mut chart = Chart::new(title, axis, Axis::new("Error at α = 0.5", 0.0, top));
     for (classifier, colour) in CLASSIFIERS.into_iter().zip(PALETTE) {
-        let own = findings.iter().filter(|finding| finding.classifier == classifier && finding.alpha == 0.5);
+        let own = shown.clone().filter(|finding| finding.classifier == classifier);
         let points: Vec<_> = own.filter_map(|finding| Some((place(finding.scenario)?, finding.error))).collect();
         chart = chart
             .with(classifier.to_string(), Mark::Joined, colour, points.iter().map(|(x, error)| (*x, error.value)))
@@ -117,8 +119,8 @@ fn errors(title: &str, axis: Axis, findings: &[Finding], place: impl Fn(Scenario
 
 fn priors(findings: &[Finding]) -> Chart {
     let axes = (
-        Axis::new("False positive rate, at α = 0.2, 0.5 and 0.8", 0.0, 0.2),
-        Axis::new("True positive rate", 0.8, 1.0),
+        Axis::new("False positive rate, at α = 0.2, 0.5 and 0.8", 0.0, 0.4),
+        Axis::new("True positive rate", 0.6, 1.0),
     );
     let mut chart = Chart::new("Simulated: priors on ρ", axes.0, axes.1);
     for (own, colour) in findings.chunk_by(|a, b| a.scenario == b.scenario).zip(PALETTE) {
