@@ -1,6 +1,10 @@
 //! Metrics, simulation, connectivity, planning and evaluation.
 
+#[cfg(feature = "cli")]
+mod commands;
 mod connectivity;
+#[cfg(feature = "train")]
+mod evaluate;
 mod metrics;
 mod plan;
 #[cfg(feature = "train")]

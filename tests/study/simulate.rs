@@ -1,7 +1,7 @@
 use crate::{assert_close, mean, pearson};
 use roirisk::cohort::{Cohort, distance};
 use roirisk::method::Kernel;
-use roirisk::study::simulate::{Design, Effect};
+use roirisk::study::simulate::{Classifier, Design, Effect, Scenario, Shift, Study};
 
 fn pairs() -> Design {
     Design { patients: 10_000, rois: (2, 2), ..Design::default() }
@@ -73,4 +73,17 @@ fn impossible_designs_are_refused() {
     ] {
         assert!(design.cohort(0).is_err(), "{design:?}");
     }
+}
+
+#[test]
+fn the_kernel_study_finds_that_correlation_helps_only_the_joint_classifier() {
+    let findings = Study::Kernel.run(3, 0, &|_| {}).unwrap();
+    let error = |classifier, rho, shift| {
+        let wanted = (Scenario::Kernel { rho, shift }, classifier, 0.5);
+        findings.iter().find(|found| (found.scenario, found.classifier, found.alpha) == wanted).unwrap().error.value
+    };
+    let (joint, none) = (Classifier::Joint(Kernel::Exponential), Shift::Factor(0.0));
+    assert!(error(joint, 1.5, none) < error(joint, 0.1, none) - 0.03);
+    assert_close(error(Classifier::Lda, 1.5, none), 0.5, 0.1);
+    assert!(error(Classifier::Lda, 0.7, Shift::Factor(1.0)) < 0.01);
 }
