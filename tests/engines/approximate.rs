@@ -18,7 +18,7 @@ fn assert_near(got: &Posterior, want: &[f64], case: &dyn std::fmt::Debug) -> Vec
 fn assert_near_exact(weights: &Weights, run: Run, case: &dyn std::fmt::Debug) -> Vec<f64> {
     let (got, want) = (run.on(weights).unwrap(), Run { engine: Engine::Exact, ..run }.on(weights).unwrap());
     assert!(gap(&got.risks, &want.risks) < 0.02 && gap(&got.counts, &want.counts) < 0.02, "{case:?}");
-    assert!((got.log_total - want.log_total).abs() < 0.1, "{case:?}");
+    assert!((got.log_total - want.log_total).abs() < (0.005 + 5.0 * got.log_total_error).min(0.1), "{case:?}");
     assert!((got.counts.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{case:?}");
     assert!(got.risks.iter().all(|&risk| risk <= 1.0 - got.counts[0] + 1e-12), "{case:?}");
     assert_eq!(got.mode, want.mode, "{case:?}");

@@ -20,7 +20,7 @@ fn by_formula(weights: &Weights, known: &[Option<bool>]) -> Posterior {
         risks.iter_mut().zip(labelling).for_each(|(risk, &z)| *risk += f64::from(z) * chance);
     }
     let mode = labellings.iter().zip(&logs).max_by(|a, b| a.1.total_cmp(b.1)).unwrap().0.clone();
-    Posterior { risks, errors: vec![0.0; n], counts, mode, log_total, approximate: false }
+    Posterior { risks, errors: vec![0.0; n], counts, mode, log_total, ..Posterior::default() }
 }
 
 #[track_caller]

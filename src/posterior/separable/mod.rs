@@ -60,6 +60,7 @@ impl Workspace {
             "the exact engine takes at most {MAX_ENUMERATED_ROIS} ROIs of unknown label, and this patient has \
              {unknown}; use the automatic or the approximate engine"
         );
+        out.log_total_error = 0.0;
         refill(&mut out.risks, n, 0.0)?;
         refill(&mut out.errors, n, 0.0)?;
         refill(&mut out.counts, if request.whole { n + 1 } else { 0 }, 0.0)?;

@@ -81,6 +81,8 @@ impl Tally {
         }
         let total = self.totals.iter().sum::<f64>();
         out.log_total = self.shift + (total / (effort * REPLICATES as f64)).ln();
+        let relative_variance = (REPLICATES as f64 / self.effective_replicates() - 1.0) / (REPLICATES - 1) as f64;
+        out.log_total_error = relative_variance.max(0.0).sqrt();
         if task.whole {
             for (share, sum) in out.counts.iter_mut().zip(&self.counts) {
                 *share = (sum / total).min(1.0);
