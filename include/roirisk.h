@@ -489,7 +489,8 @@ roirisk_status roirisk_scorer_new(const roirisk_model *model,
 /// above 1 - alpha. The default is the model's own.
 roirisk_status roirisk_scorer_set_alpha(roirisk_scorer *scorer, double alpha, roirisk_error **error);
 
-/// The share of ROIs that are positive where the model is used, between 0 and 1. The default is that of training.
+/// The share of ROIs that are positive where the model is used, between 0 and 1. The default is that of training,
+/// except that plain lda-bayes assumes one half.
 roirisk_status roirisk_scorer_set_prevalence(roirisk_scorer *scorer, double prevalence, roirisk_error **error);
 
 /// The seed from which the approximate engine starts, afresh for each patient. The default is 0.

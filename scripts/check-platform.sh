@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/common.sh
 
 tools=$PWD/target/platforms
-groups=arguments,model-file,results,guest,imaging,study
+groups=arguments,results,guest,imaging,study
 mkdir -p "$tools"
 
 # Usage: conda_packages FOLDER PACKAGE...
@@ -23,6 +23,8 @@ unpack_library() {
 test_and_compare() {
   step "the C tests"
   silent "$@" "$groups" "${kept_models[@]}"
+  # `cargo test` damages every kept model. Under an emulator that takes too long, and the checks are the same for each.
+  silent "$@" model-file "${kept_models[0]}"
   "$@" print-risks "${kept_models[@]}" | tr -d '\r' >"$scratch/theirs"
 
   step "this machine's risks"

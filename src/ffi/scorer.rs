@@ -93,7 +93,8 @@ pub unsafe extern "C" fn roirisk_scorer_set_alpha(
     guard(error, || with_scorer(scorer, |scorer| scorer.set_alpha(alpha)))
 }
 
-/// The share of ROIs that are positive where the model is used, between 0 and 1. The default is that of training.
+/// The share of ROIs that are positive where the model is used, between 0 and 1. The default is that of training,
+/// except that plain lda-bayes assumes one half.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_scorer_set_prevalence(
     scorer: *mut roirisk_scorer,

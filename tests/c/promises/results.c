@@ -180,7 +180,9 @@ static void a_result_records_what_an_audit_needs(subject *s) {
   const answers usual = answers_for(s, patient);
   double prevalence;
   OK(roirisk_card_number(s->model, ROIRISK_CARD_PREVALENCE, 0, &prevalence, &error));
-  CHECK(near(usual.prevalence, prevalence));
+  const bool has_equal_priors =
+      card_integer(s, ROIRISK_CARD_PLAIN) && !strcmp(card_text(s, ROIRISK_CARD_METHOD), "lda-bayes");
+  CHECK(near(usual.prevalence, has_equal_priors ? 0.5 : prevalence));
 
   roirisk_result *result;
   const char *version, *fingerprint;
