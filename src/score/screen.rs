@@ -14,12 +14,12 @@ use crate::numeric::summary::arg_max;
 use crate::{Error, ErrorKind, Result, require};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
-/// One ROI among ordinary ones must lie this many times further out than a whole patient to be refused.
-const STRAY_FACTOR: f64 = 10.0;
-/// Among many features, a value must lie this many times further out to be refused.
-const WIDE_FACTOR: f64 = 10.0;
-/// A feature is steady if it kept its sign in training, and its magnitude within this ratio.
-const STEADY_RATIO: f64 = 3.0;
+/// How many spans from the median a feature must lie in every ROI to be refused.
+const REFUSED_SPANS: f64 = 1.5;
+/// One ROI among ordinary ones must lie this many times further out, and so must any among many features.
+const FURTHER: f64 = 10.0;
+/// Values within this ratio of each other are not in different units, however unusual they are.
+const SAME_UNITS_RATIO: f64 = 3.0;
 
 pub struct Screen {
     yardstick: Yardstick,
@@ -142,28 +142,37 @@ impl Screen {
 /// Holds each feature alone against its limits, and gives one that is suspect but not refused.
 #[cold]
 fn check_ranges(model: &Model, input: &Input) -> Result<Option<usize>> {
-    let (guard, mut suspect) = (&model.guard, None);
+    let (guard, is_narrow) = (&model.guard, input.width <= NARROW);
+    let column = |feature: usize| input.raw[feature..].iter().step_by(input.stride()).copied();
+    let measured = |feature: usize| column(feature).filter(|value| !value.is_nan());
+    let all =
+        |feature: usize, holds: &dyn Fn(f64) -> bool| measured(feature).count() > 0 && measured(feature).all(holds);
+    let beyond = |feature: usize, value: f64, spans: f64| {
+        (value - model.card.features[feature].median).abs() / spans > guard.spans[feature]
+    };
+    let is_alike = |a: f64, b: f64| (1.0 / SAME_UNITS_RATIO..SAME_UNITS_RATIO).contains(&(a / b));
+    let is_suspect = |&feature: &usize| {
+        all(feature, &|value| beyond(feature, value, 1.0))
+            || (is_narrow && all(feature, &|value| value.abs() < guard.small[feature]))
+    };
+    let suspects = (0..input.width).filter(is_suspect);
+    let is_isolated = suspects.clone().count() == 1;
     for (feature, card) in model.card.features.iter().enumerate() {
-        let column = || input.raw[feature..].iter().step_by(input.stride());
-        let measured = || column().filter(|value| !value.is_nan());
-        let count = measured().count();
-        let all = |holds: &dyn Fn(f64) -> bool| count > 0 && measured().all(|&value| holds(value));
-        let beyond = |value: f64, spans: f64| (value - card.median).abs() / spans > guard.spans[feature];
+        // Air within the ROIs multiplies some radiomics features by thousands. So among many features the unit is
+        // blamed only for one that hardly varied in training, or that alone is out in several ROIs.
+        let count = measured(feature).count();
+        let is_trusted = is_narrow || is_alike(card.lowest, card.highest);
+        let spans = REFUSED_SPANS * if is_narrow { 1.0 } else { FURTHER };
+        let is_far = |value: f64, spans: f64| beyond(feature, value, spans) && !is_alike(value, card.median);
+        let absurd = column(feature).position(|value| is_trusted && is_far(value, FURTHER * spans));
         let vanishing = guard.vanishing[usize::from(count > 1)][feature];
-        // A few air voxels multiply some radiomics features by thousands, so among many features only a steady one,
-        // or several ROIs at once, can show that the unit is wrong.
-        let (least, most) = (card.lowest.abs().min(card.highest.abs()), card.lowest.abs().max(card.highest.abs()));
-        let is_steady = card.lowest * card.highest > 0.0 && most < STEADY_RATIO * least;
-        let (is_narrow, spans) = if input.width <= NARROW { (true, 1.0) } else { (false, WIDE_FACTOR) };
-        let absurd = column().position(|&value| (is_narrow || is_steady) && beyond(value, STRAY_FACTOR * spans));
-        let is_wrong = all(&|value| beyond(value, spans)) || all(&|value| value != 0.0 && value.abs() < vanishing);
-        if absurd.is_some() || (is_wrong && (is_narrow || is_steady || count > 2)) {
+        let is_refused = (all(feature, &|value| is_far(value, spans)) && (is_trusted || (is_isolated && count > 2)))
+            || (is_trusted && all(feature, &|value| value != 0.0 && value.abs() < vanishing));
+        if absurd.is_some() || is_refused {
             return Err(wrong_units(model, input, feature, absurd, "is far out of range"));
-        } else if all(&|value| beyond(value, 1.0)) || (is_narrow && all(&|value| value.abs() < guard.small[feature])) {
-            suspect = suspect.or(Some(feature));
         }
     }
-    Ok(suspect)
+    Ok(suspects.min())
 }
 
 fn wrong_units(model: &Model, input: &Input, feature: usize, row: Option<usize>, fault: &str) -> Error {

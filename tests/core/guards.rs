@@ -6,6 +6,7 @@ use roirisk::cohort::{Cohort, Patient};
 use roirisk::method::{Kernel, Method};
 use roirisk::model::Model;
 use roirisk::score::{Detail, Flags, Scorer};
+use roirisk::study::simulate::Design;
 use roirisk::train::Settings;
 use std::sync::Arc;
 
@@ -47,10 +48,9 @@ fn ordinary_patients_are_seldom_flagged_and_never_refused() {
 fn wide_tables_and_tiny_cohorts_refuse_no_ordinary_patient() {
     for (patients, width) in [(8, 30), (14, 30), (30, 30), (12, 400), (100, 400)] {
         // The features pass near 0, and a few have very heavy tails.
-        let design = roirisk::study::simulate::Design { patients, rois: (1, 1), ..Default::default() }
-            .with_generic_features(width, 3.0);
+        let design = Design { patients, rois: (1, 1), ..Default::default() }.with_generic_features(width, 3.0);
         let cohort = |patients: usize, seed: u64| {
-            let cohort = roirisk::study::simulate::Design { patients, ..design.clone() }.cohort(seed).unwrap();
+            let cohort = Design { patients, ..design.clone() }.cohort(seed).unwrap();
             changed(&cohort, |_, feature, value| if feature > 390 { 1.0 / (value * value) } else { value + 1.2 })
         };
         assert_eq!(
@@ -59,6 +59,19 @@ fn wide_tables_and_tiny_cohorts_refuse_no_ordinary_patient() {
             "{patients} × {width}"
         );
     }
+}
+
+#[test]
+fn among_many_features_one_in_other_units_is_refused_but_a_strange_patient_is_only_flagged() {
+    let design = Design { patients: 50, rois: (4, 4), ..Design::default() }.with_generic_features(60, 3.0);
+    let skewed = |seed: u64| changed(&design.cohort(seed).unwrap(), |_, _, value| value.exp());
+    let model = fit(&skewed(1), &quick(Method::Lda));
+    let times_1e5 = |features: std::ops::Range<usize>| {
+        changed(&skewed(2), |_, f, value| if features.contains(&f) { value * 1e5 } else { value })
+    };
+    assert!(verdicts(&model, &times_1e5(7..8), Some("f8"))[0] > 0.99);
+    let [_, refused, noticed] = verdicts(&model, &times_1e5(7..20), None);
+    assert!(refused == 0.0 && noticed > 0.99, "{refused} {noticed}");
 }
 
 #[test]

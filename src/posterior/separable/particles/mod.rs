@@ -35,11 +35,11 @@ const SCOUT_PARTICLES: usize = 48;
 const LEAST_CHANCE: f64 = 1.0 / 16.0;
 
 /// The worst standard error that is accepted once this much work has been done. A cheap patient is taken further.
-const GOALS: [(f64, f64); 3] = [(0.0, 0.005), (1e8, 0.01), (2e9, 0.015)];
+const GOALS: [(f64, f64); 4] = [(0.0, 0.005), (1e8, 0.01), (2e9, 0.015), (1e11, 0.0199)];
 /// Blocks pay only where the filter struggles.
 const BLOCKS_AFTER_WORK: f64 = 1.5e9;
 /// The work after which the result is given with whatever error it has.
-const MOST_WORK: f64 = 4e11;
+const MOST_WORK: f64 = 1e13;
 /// With fewer, the replicates say too little about the error.
 const LEAST_EFFECTIVE_REPLICATES: f64 = 5.0;
 
