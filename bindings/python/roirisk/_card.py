@@ -1,0 +1,47 @@
+"""The types of a model's card, which is what `roirisk inspect --json` prints. An undefined figure is None."""
+
+from typing import Any, TypedDict
+
+
+class Feature(TypedDict):
+    name: str
+    unit: str
+    lowest: float | None
+    median: float | None
+    highest: float | None
+
+
+class Candidate(TypedDict):
+    name: str
+    log_loss: float | None
+    weight: float
+
+
+class Subset(TypedDict):
+    name: str
+    log_loss: float | None
+    chosen: bool
+
+
+class Card(TypedDict):
+    name: str
+    version: str
+    intended_use: str
+    fingerprint: str
+    trained_with: str
+    method: str
+    plain: bool
+    seed: int
+    classes: dict[str, str]
+    alpha: float
+    prevalence: float
+    needs_coordinates: bool
+    max_rois: int
+    counts: dict[str, int]
+    features: list[Feature]
+    extractor_settings: dict[str, str]
+    candidates: list[Candidate]
+    subsets: list[Subset]
+    validation: dict[str, float | None] | None
+    notes: list[str]
+    posterior: dict[str, Any] | None

@@ -1,0 +1,160 @@
+"""Training, the model file, and scoring."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._card import Card
+from ._errors import ColumnError, Error, warn
+from ._evaluation import Evaluation, from_native
+from ._options import FigureOptions, ScoreOptions, ScorerOptions, TrainOptions, native
+from ._scores import Scores
+from ._table import Columns, Floats, Table, floats, index_of, is_frame, text, to_columns
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Model:
+    """From `train` or `load`. It never changes, so threads may share it."""
+
+    def __init__(self, model: _native.Model) -> None:
+        self._model = model
+
+    @staticmethod
+    def from_bytes(data: bytes) -> Model:
+        return Model(_native.Model.from_bytes(data))
+
+    def to_bytes(self) -> bytes:
+        """The content of the model file."""
+        return self._model.to_bytes()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the whole file or, on failure, leaves what was there."""
+        target = Path(path).resolve()
+        draft = target.with_name(f".{uuid.uuid4().hex}.part")
+        try:
+            with draft.open("xb") as file:
+                file.write(self.to_bytes())
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
+        return Model.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<roirisk.Model {self.fingerprint:.16} of {len(self.features)} features>"
+
+    @property
+    def card(self) -> Card:
+        card: Card = json.loads(self._model.card_json())
+        return card
+
+    @property
+    def fingerprint(self) -> str:
+        return self._model.fingerprint()
+
+    @property
+    def features(self) -> list[str]:
+        return self._model.features()
+
+    @property
+    def maps(self) -> list[str]:
+        """The maps that `measure` needs for this model: `adc` if it has the feature `adc_mean`."""
+        parts = (feature.lower().rpartition("_") for feature in self.features)
+        return list(dict.fromkeys(name for name, _, ending in parts if name and ending in _native.STATISTICS))
+
+    @property
+    def classes(self) -> tuple[str, str]:
+        """The negative class, then the positive one."""
+        return self._model.classes()
+
+    @property
+    def alpha(self) -> float:
+        """The default cost of a miss. A false alarm costs 1 - alpha."""
+        return self._model.alpha()
+
+    def score(self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[ScoreOptions]) -> Scores:
+        """Scores the ROIs of each exam together. Columns are matched by name, and labels are never read."""
+        raw = score_columns(self, to_columns(table, columns), native(options))
+        return Scores(raw, self.classes, warn(raw["notes"]), index_of(table))
+
+    def scorer(self, columns: Sequence[str], **options: Unpack[ScorerOptions]) -> Scorer:
+        """Binds these column names once, to score many patients' matrices one at a time."""
+        unknown = options.keys() - ScorerOptions.__optional_keys__
+        if unknown:
+            raise TypeError(f"unexpected keyword argument `{unknown.pop()}`")
+        return Scorer(_native.Scorer(self._model, list(columns), native(options)), list(columns))
+
+    def evaluate(
+        self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[FigureOptions]
+    ) -> Evaluation:
+        """Tests this model on a labelled table that it was not trained on."""
+        raw = _native.test(self._model, to_columns(table, columns), native(options))
+        return from_native(raw, warn(raw["notes"]))
+
+
+class Scorer:
+    """From `Model.scorer`. Threads that share one take turns."""
+
+    def __init__(self, scorer: _native.Scorer, columns: list[str]) -> None:
+        self._scorer, self._columns = scorer, columns
+
+    def risks(
+        self, features: ArrayLike, *, xyz: ArrayLike | None = None, known: Iterable[float | None] | None = None
+    ) -> Floats:
+        """The joint risks of ONE patient's ROIs. `xyz` is in mm, and each of `known` is 1, 0, None or NaN."""
+        if is_frame(features) and list(getattr(features, "columns", [])) != self._columns:
+            raise ColumnError("the frame's columns are not the scorer's, in order; use `Model.score` on a frame")
+        places = None if xyz is None else _matrix(xyz, "xyz")
+        labels = None if known is None else [_known(label) for label in known]
+        return self._scorer.risks(_matrix(features, "features"), places, labels)
+
+
+def _matrix(values: ArrayLike, name: str) -> Floats:
+    matrix = floats(values)
+    if matrix.ndim != 2:
+        raise Error(f"`{name}` has {matrix.ndim} dimensions, not 2; give a row for each ROI")
+    return matrix
+
+
+def _known(label: object) -> bool | None:
+    try:
+        return {"1": True, "0": False, "": None}[text(label)]
+    except KeyError:
+        raise Error(f"{label!r} is no known label; give 1, 0 or None") from None
+
+
+def score_columns(model: Model, columns: Columns, options: dict[str, object]) -> dict[str, Any]:
+    raw = _native.score(model._model, columns, options)
+    if raw["suspect_features"]:
+        features = model.features
+        names = ", ".join(features[at] for at in raw["suspect_features"])
+        raw["notes"].append(f"some ROIs are flagged suspect-units; check the units of {names} against the card")
+    return raw
+
+
+def train(table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[TrainOptions]) -> Model:
+    """Trains on a table with a row for each ROI. What the trainer should know is issued as a `Note` warning."""
+    model, notes = _native.train(to_columns(table, columns), native(options))
+    warn(notes)
+    return Model(model)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    # Raises the particular OSError, such as FileNotFoundError.
+    Path(path).stat()
+    return Model(_native.Model.read(path))

@@ -1,0 +1,105 @@
+"""The keywords. They are the command's options, and `None` stands for the default."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from ._table import Table, text, to_columns
+
+Method: TypeAlias = Literal["auto", "separable", "shared", "additive", "lda", "qda", "naive-bayes", "lda-bayes"]
+Kernel: TypeAlias = Literal["independent", "compound", "exponential", "spherical", "circular"]
+Inference: TypeAlias = Literal["full", "empirical"]
+Names: TypeAlias = str | Sequence[str]
+
+
+class TableOptions(TypedDict, total=False):
+    patient: str | None
+    row_per_patient: bool
+    exam: str | None
+    roi: str | None
+    xyz: Sequence[str] | None
+    ignore_setting: Names | None
+    alpha: float | None
+    seed: int
+    threads: int | None
+    progress: Callable[[float], object] | None
+
+
+class ScorerOptions(TypedDict, total=False):
+    prevalence: float | None
+    engine: Literal["auto", "exact", "approximate"]
+    seed: int
+
+
+class ScoreOptions(TableOptions, ScorerOptions, total=False):
+    one_patient: bool
+    known: str | None
+    per_patient: bool
+    explain: bool
+    biopsy_value: bool
+
+
+class CohortOptions(TableOptions, total=False):
+    label: str | None
+    positive: str | float | None
+    labels: "Table | None"
+    group: str | None
+    features: Names | None
+    drop: Names | None
+    no_coordinates: bool
+
+
+class MethodOptions(CohortOptions, total=False):
+    method: Method
+    plain: bool
+    correlation: Kernel | None
+    inference: Inference
+    rho: float | None
+    rho_prior: tuple[float, float]
+    sensitivity: float | None
+    subsets: Mapping[str, Names] | None
+    forward: int | None
+
+
+class TrainOptions(MethodOptions, total=False):
+    name: str
+    version: str
+    intended_use: str
+    units: Mapping[str, str] | None
+    validate: bool
+
+
+class FigureOptions(CohortOptions, total=False):
+    alphas: Sequence[float] | None
+    resamples: int | None
+
+
+class EvaluateOptions(MethodOptions, FigureOptions, total=False):
+    folds: int | Literal["loo"]
+    compare: bool
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+_MORE_FOLDS_THAN_GROUPS = 2**31
+
+_CONVERSIONS: dict[str, Callable[[Any], object]] = {
+    "xyz": listed,
+    "ignore_setting": listed,
+    "features": listed,
+    "drop": listed,
+    "positive": text,
+    "labels": to_columns,
+    "subsets": lambda subsets: [(name, listed(features)) for name, features in subsets.items()],
+    "units": lambda units: list(units.items()),
+    "folds": lambda folds: _MORE_FOLDS_THAN_GROUPS if folds == "loo" else folds,
+}
+
+
+def native(options: Mapping[str, object]) -> dict[str, object]:
+    """In the types that the native module takes. It refuses a keyword that it does not know."""
+    return {
+        name: _CONVERSIONS[name](value) if value is not None and name in _CONVERSIONS else value
+        for name, value in options.items()
+    }

@@ -1,0 +1,107 @@
+"""What scoring gives."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._native import FLAGS
+from ._table import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class PatientScore:
+    """The results for one exam. An ROI with no risk leaves the counts unknown, and they are then NaN."""
+
+    patient: str
+    exam: str | None
+    rows: list[int]
+    """The positions of its ROIs in the table."""
+    any_positive: float
+    count_distribution: list[float]
+    """The chance that exactly 0, 1, 2, ... ROIs are positive."""
+
+
+@cache
+def _flag_names(bits: int) -> tuple[str, ...]:
+    return tuple(name for bit, name in FLAGS if bits & bit)
+
+
+class Scores:
+    """A value for each row of the table, in its order. An ROI with nothing measured has NaN and no label."""
+
+    def __init__(self, raw: dict[str, Any], classes: Sequence[str], notes: list[str], index: Any) -> None:
+        self._raw, self._classes, self._index = raw, classes, index
+        self.risk: Floats = raw["risk"]
+        """The probability that the ROI is positive, given all the ROIs of its exam."""
+        self.positive: Floats = raw["positive"]
+        """The decision of least expected loss, as 1 or 0."""
+        self.expected_loss: Floats = raw["expected_loss"]
+        self.risk_error: Floats = raw["risk_error"]
+        """The standard error due to sampling. It is 0 from an exact engine."""
+        self.notes = notes
+
+    def __len__(self) -> int:
+        return len(self.risk)
+
+    def __repr__(self) -> str:
+        return f"<roirisk.Scores of {len(self)} ROIs, risk={self.risk}>"
+
+    def _asked(self, name: str, keyword: str) -> Any:
+        if len(self._raw[name]) < min(len(self), 1):
+            raise AttributeError(f"this result was not worked out; score with {keyword}=True")
+        return self._raw[name]
+
+    @cached_property
+    def label(self) -> list[str | None]:
+        """`positive`, as the class that training spelled."""
+        return [None if math.isnan(value) else self._classes[int(value)] for value in self.positive.tolist()]
+
+    @cached_property
+    def flags(self) -> list[tuple[str, ...]]:
+        return [_flag_names(bits) for bits in self._raw["flag_bits"].tolist()]
+
+    @property
+    def biopsy_value(self) -> Floats:
+        """How far the patient's expected loss would fall if this ROI were biopsied next."""
+        return np.asarray(self._asked("biopsy_value", "biopsy_value"))
+
+    @property
+    def risk_alone(self) -> Floats:
+        """The risk without the other ROIs or any known label."""
+        return np.asarray(self._asked("risk_alone", "explain"))
+
+    @property
+    def contributions(self) -> Floats:
+        """Rows by the model's features: how far each raises the ROI's log odds, against an average value."""
+        return np.asarray(self._asked("contributions", "explain")).reshape(len(self), -1 if len(self) else 0)
+
+    @property
+    def most_probable(self) -> Floats:
+        """The most probable labelling of the exam as a whole, as 1 or 0."""
+        return np.asarray(self._asked("most_probable", "per_patient"))
+
+    @cached_property
+    def patients(self) -> list[PatientScore]:
+        """One for each exam, in order of appearance."""
+        unscored = set(np.flatnonzero(np.isnan(self.risk)).tolist())
+        return [
+            PatientScore(patient, exam, rows, chance, counts if unscored.isdisjoint(rows) else [np.nan] * len(counts))
+            for patient, exam, rows, chance, counts in self._asked("exams", "per_patient")
+        ]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """With the index of the frame that was scored."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {"label": self.label, "risk": self.risk, "expected_loss": self.expected_loss}
+        columns |= {"risk_error": self.risk_error, "flags": [" ".join(flags) for flags in self.flags]}
+        extras = ("biopsy_value", "risk_alone", "most_probable")
+        columns |= {name: self._raw[name] for name in extras if len(self._raw[name])}
+        return pd.DataFrame(columns, index=self._index)

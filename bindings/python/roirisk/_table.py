@@ -1,0 +1,99 @@
+"""Data frames and arrays as blocks of cells. What a column means is for the library to say."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import ColumnError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Table: TypeAlias = "pd.DataFrame | Mapping[str, ArrayLike] | NDArray[Any]"
+Floats: TypeAlias = NDArray[np.float64]
+Block: TypeAlias = Floats | list[str]
+Columns: TypeAlias = tuple[list[str], list[Block]]
+
+# A float cannot hold larger whole numbers, and would merge two patients' identifiers.
+_LARGEST_WHOLE = 2**53
+
+
+def is_frame(table: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(table, pandas.DataFrame)
+
+
+def text(cell: object) -> str:
+    """A cell as the library reads it. A missing one is empty."""
+    if isinstance(cell, bool | np.bool_):
+        return str(int(cell))
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, bytes):
+        return cell.decode()
+    spelled = str(cell)
+    return "" if cell is None or (not isinstance(cell, str) and spelled in ("<NA>", "NaT")) else spelled
+
+
+def floats(values: ArrayLike) -> Floats:
+    """With NaN for what a masked array hides."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.asarray(values.astype(np.float64).filled(np.nan))
+    return np.require(values, np.float64, "AE")
+
+
+def _blocks(values: Any, dimensions: int, name: str) -> list[Block]:
+    # From a list, numpy would round large whole numbers that stand beside a NaN.
+    cells = np.asanyarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if cells.ndim != dimensions:
+        raise ColumnError(f"{name} has {cells.ndim} dimensions, not {dimensions}; give a row for each ROI")
+    cells, kind = cells[:, None] if dimensions == 1 else cells, cells.dtype.kind
+    is_large = kind in "iu" and cells.size > 0 and max(int(cells.max()), -int(cells.min())) > _LARGEST_WHOLE
+    if kind in "biuf" and not is_large:
+        return [floats(cells)]
+    return [[cell if type(cell) is str else text(cell) for cell in column.tolist()] for column in cells.T]
+
+
+def _named(table: Any) -> Iterable[tuple[Any, Any]] | None:
+    """Each column with its name, unless the table is a bare matrix."""
+    if is_frame(table):
+        levels = [name for name in table.index.names if name is not None and name not in table.columns]
+        named = [(name, table.index.get_level_values(name)) for name in levels] + list(table.items())
+        return [(name, _from_series(series)) for name, series in named]
+    if isinstance(table, Mapping):
+        return table.items()
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return [(name, table[name]) for name in table.dtype.names]
+    if isinstance(table, np.ndarray | list | tuple):
+        return None
+    raise TypeError(f"a table is a pandas DataFrame, a dict of columns or a numpy array, not {type(table).__name__}")
+
+
+def _from_series(series: Any) -> Any:
+    values = series.values
+    if isinstance(values, np.ndarray):
+        return values
+    return np.asarray(values, dtype=None if values.dtype.kind == "f" else object)
+
+
+def to_columns(table: Table, columns: Sequence[str] | None = None) -> Columns:
+    named = _named(table)
+    if named is None:
+        if columns is None:
+            raise ColumnError("a matrix has no column names; give them with `columns`")
+        return list(columns), _blocks(table, 2, "the table")
+    if columns is not None:
+        raise ColumnError("the table names its own columns; leave out `columns`")
+    names, blocks = [], []
+    for name, values in named:
+        names.append(str(name))
+        blocks += _blocks(values, 1, f"the column {name!r}")
+    return names, blocks
+
+
+def index_of(table: Any) -> Any:
+    """A frame's index, which the frames of results keep."""
+    return table.index if is_frame(table) else None

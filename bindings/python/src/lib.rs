@@ -1,0 +1,28 @@
+//! `roirisk._native`: carries arrays and keywords to the library, and results back. `_native.pyi` has its types.
+
+#[path = "../../../src/bin/roirisk/commands/inspect/json.rs"]
+mod card;
+mod errors;
+mod keywords;
+mod measure;
+mod model;
+mod scoring;
+mod table;
+mod training;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("VERSION", roirisk::VERSION)?;
+    module.add("FLAGS", roirisk::score::Flags::NAMES.map(|(flag, name)| (flag.bits(), name)))?;
+    module.add("STATISTICS", roirisk::imaging::measure::STATISTICS)?;
+    module.add_class::<model::Model>()?;
+    module.add_class::<scoring::Scorer>()?;
+    module.add_function(wrap_pyfunction!(scoring::score, module)?)?;
+    module.add_function(wrap_pyfunction!(training::train, module)?)?;
+    module.add_function(wrap_pyfunction!(training::cross_validate, module)?)?;
+    module.add_function(wrap_pyfunction!(training::test, module)?)?;
+    module.add_function(wrap_pyfunction!(measure::measure, module)?)
+}

@@ -1,0 +1,48 @@
+//! A trained model and its file.
+
+use crate::errors::Outcome;
+use pyo3::prelude::*;
+use roirisk::file;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[pyclass(frozen, module = "roirisk._native")]
+pub struct Model(pub Arc<roirisk::model::Model>);
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn read(py: Python, path: PathBuf) -> Outcome<Self> {
+        Ok(Self(py.detach(|| file::read(&path))?.into()))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, data: &[u8]) -> Outcome<Self> {
+        Ok(Self(py.detach(|| file::from_bytes(data))?.into()))
+    }
+
+    fn to_bytes(&self, py: Python) -> Vec<u8> {
+        py.detach(|| file::to_bytes(&self.0))
+    }
+
+    fn card_json(&self, py: Python) -> String {
+        py.detach(|| crate::card::describe(&self.0).to_string())
+    }
+
+    fn fingerprint(&self) -> &str {
+        self.0.fingerprint()
+    }
+
+    fn features(&self) -> Vec<&str> {
+        self.0.card().features.iter().map(|feature| feature.name.as_str()).collect()
+    }
+
+    fn classes(&self) -> (&str, &str) {
+        let [negative, positive] = &self.0.card().classes;
+        (negative, positive)
+    }
+
+    fn alpha(&self) -> f64 {
+        self.0.card().alpha
+    }
+}

@@ -1,0 +1,143 @@
+//! Scores a table, or one patient's matrix.
+
+use crate::errors::{Outcome, with_row};
+use crate::keywords::Keywords;
+use crate::model::Model;
+use crate::table::Columns;
+use crate::work::Work;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use roirisk::cohort::Patient;
+use roirisk::limits::MAX_ROIS;
+use roirisk::require;
+use roirisk::score::Detail;
+use roirisk::score::batch::{self, Options, Scores};
+use roirisk::table::Exams;
+use std::sync::{Mutex, PoisonError};
+
+/// What outlives the table.
+struct Scored {
+    scores: Scores,
+    notes: Vec<String>,
+    /// The patient, the exam's name and the rows of each exam, if results for patients were asked for.
+    exams: Vec<(String, Option<String>, Vec<usize>)>,
+}
+
+impl Scored {
+    fn new(scores: Scores, exams: &Exams) -> Self {
+        let identity = |exam| {
+            let rows = exams.rows(exam);
+            (exams.patient_name(rows[0]).into(), exams.exam_name(rows[0]).map(Into::into), rows.to_vec())
+        };
+        Self { exams: (0..scores.exams.len()).map(identity).collect(), notes: exams.notes.clone(), scores }
+    }
+
+    fn into_dict(self, py: Python) -> PyResult<Bound<PyDict>> {
+        let (Self { scores, notes, exams }, dict) = (self, PyDict::new(py));
+        let numbers =
+            |labels: Vec<Option<bool>>| labels.iter().map(|label| label.map_or(f64::NAN, f64::from)).collect();
+        let columns = [
+            ("risk", scores.risks),
+            ("positive", numbers(scores.labels)),
+            ("expected_loss", scores.expected_losses),
+            ("risk_error", scores.risk_errors),
+            ("most_probable", numbers(scores.most_probable)),
+            ("risk_alone", scores.alone_risks),
+            ("contributions", scores.contributions),
+            ("biopsy_value", scores.biopsy_values),
+        ];
+        columns.into_iter().try_for_each(|(name, values)| dict.set_item(name, values.into_pyarray(py)))?;
+        dict.set_item("flag_bits", PyArray1::from_iter(py, scores.flags.iter().map(|flags| flags.bits())))?;
+        let exams = exams
+            .into_iter()
+            .zip(scores.exams)
+            .map(|((patient, name, rows), exam)| (patient, name, rows, exam.any_positive, exam.count_distribution));
+        dict.set_item("exams", exams.collect::<Vec<_>>())?;
+        dict.set_item("suspect_features", scores.suspect_features)?;
+        dict.set_item("notes", notes)?;
+        Ok(dict)
+    }
+}
+
+#[pyfunction]
+pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDict>) -> Outcome<Bound<'py, PyDict>> {
+    let (py, model, keywords) = (options.py(), model.0.clone(), Keywords::new(options)?);
+    let roles = keywords.scoring_roles()?;
+    let options = Options {
+        whole: keywords.or_default("per_patient")?,
+        explain: keywords.or_default("explain")?,
+        biopsy_values: keywords.or_default("biopsy_value")?,
+        ..keywords.scorer_options()?
+    };
+    let work = Work::new(&keywords)?;
+    keywords.finish()?;
+    let table = table.into_table(py, "the table")?;
+
+    // One exam is scored on this thread, which saves starting others and lets Ctrl-C stop the engine itself.
+    let watcher = work.clone_ref(py).into_watcher();
+    let alone = || -> roirisk::Result<Option<Scored>> {
+        let exams = batch::exams(&model, &table, &roles)?;
+        if exams.len() != 1 {
+            return Ok(None);
+        }
+        let (mut scorer, mut scores) = (batch::scorer(&model, &options)?, Scores::default());
+        scorer.set_watcher(Some(watcher));
+        scores.add(&mut scorer, exams.patient(0), &options).map_err(|error| exams.locate(&error, 0))?;
+        Ok(Some(Scored::new(scores, &exams)))
+    };
+    if let Some(scored) = (table.len() <= MAX_ROIS).then(|| py.detach(alone)).transpose()?.flatten() {
+        work.report(py, 1.0)?;
+        return Ok(scored.into_dict(py)?);
+    }
+    let scored = work.run(py, move |progress| {
+        let exams = batch::exams(&model, &table, &roles)?;
+        Ok(Scored::new(batch::score(&model, &exams, &options, progress)?, &exams))
+    })?;
+    Ok(scored.into_dict(py)?)
+}
+
+#[pyclass(frozen, module = "roirisk._native")]
+pub struct Scorer {
+    scorer: Mutex<roirisk::score::Scorer>,
+    width: usize,
+}
+
+#[pymethods]
+impl Scorer {
+    #[new]
+    fn new(model: &Model, columns: Vec<String>, options: &Bound<PyDict>) -> Outcome<Self> {
+        let (keywords, mut scorer) = (Keywords::new(options)?, roirisk::score::Scorer::new(model.0.clone(), &columns)?);
+        let Options { prevalence, engine, seed, .. } = keywords.scorer_options()?;
+        prevalence.map(|prevalence| scorer.set_prevalence(prevalence)).transpose()?;
+        scorer.set_engine(engine);
+        scorer.set_seed(seed);
+        scorer.set_watcher(Some(Work::new(&keywords)?.into_watcher()));
+        keywords.finish()?;
+        Ok(Self { scorer: Mutex::new(scorer), width: columns.len() })
+    }
+
+    fn risks<'py>(
+        &self,
+        py: Python<'py>,
+        features: PyReadonlyArray2<f64>,
+        xyz: Option<PyReadonlyArray2<f64>>,
+        known: Option<Vec<Option<bool>>>,
+    ) -> Outcome<Bound<'py, PyArray1<f64>>> {
+        let features = by_row(&features, self.width, "features")?;
+        let xyz = xyz.map(|xyz| by_row(&xyz, 3, "xyz")).transpose()?;
+        let patient = Patient { features: &features, xyz_mm: xyz.as_deref(), known: known.as_deref().unwrap_or(&[]) };
+        let risks = py.detach(|| {
+            let mut scorer = self.scorer.lock().unwrap_or_else(PoisonError::into_inner);
+            scorer.score(patient, Detail::Risks).map(|assessment| assessment.risks().to_vec())
+        });
+        Ok(risks.map_err(with_row)?.into_pyarray(py))
+    }
+}
+
+fn by_row(matrix: &PyReadonlyArray2<f64>, width: usize, name: &str) -> Outcome<Vec<f64>> {
+    let matrix = matrix.as_array();
+    let found = matrix.ncols();
+    require!(found == width, ColumnMismatch, "`{name}` has {found} columns, not {width}; give a row for each ROI");
+    Ok(matrix.iter().copied().collect())
+}

@@ -1,0 +1,109 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import roirisk
+from numpy.testing import assert_allclose, assert_array_equal
+
+
+def test_each_patient_is_scored_jointly_and_apart_from_the_others(model, nodules):
+    shuffled = nodules.sample(frac=1, random_state=0)
+    frame = model.score(shuffled).to_pandas()
+    apart = pd.concat(model.score(rows).to_pandas() for _, rows in nodules.groupby("patient"))
+    pd.testing.assert_frame_equal(frame.sort_index(), apart.sort_index())
+    alone = model.score(shuffled.drop(columns="patient"), row_per_patient=True).risk
+    assert np.abs(alone - frame.risk).max() > 0.05
+
+
+def test_a_table_without_patients_is_refused(model, nodules):
+    with pytest.raises(roirisk.ColumnError, match="`row_per_patient`, or `one_patient`"):
+        model.score(nodules.drop(columns="patient"))
+    with pytest.raises(roirisk.Error, match=r"row 3.*patient is missing"):
+        model.score(nodules.assign(patient=nodules.patient.mask(nodules.index == 3)))
+
+
+@pytest.mark.parametrize("holder", [np.array, list, lambda ids: pd.array(ids, "Int64"), pd.Categorical])
+def test_long_identifiers_stay_apart(model, patient, holder):
+    table = {**patient.head(2).to_dict("list"), "patient": holder([2**60, 2**60 + 1])}
+    for form in table, pd.DataFrame(table):
+        assert [own.patient for own in model.score(form, per_patient=True).patients] == [str(2**60), str(2**60 + 1)]
+
+
+def test_columns_are_bound_by_name(model, patient):
+    expected = model.score(patient).risk
+    assert_array_equal(model.score(patient.iloc[:, ::-1].rename(columns=str.upper)).risk, expected)
+    names = model.features[::-1]
+    for matrix in patient[names].to_numpy(), np.ascontiguousarray(patient[names]), patient[names].values.tolist():
+        assert_array_equal(model.score(matrix, columns=names, one_patient=True).risk, expected)
+        assert_array_equal(model.scorer(names).risks(matrix), expected)
+    with pytest.raises(roirisk.ColumnError, match="margin"):
+        model.score(patient.drop(columns="margin"))
+    with pytest.raises(roirisk.ColumnError, match="column names"):
+        model.score(patient[names].to_numpy(), one_patient=True)
+    with pytest.raises(roirisk.ColumnError, match="in order"):
+        model.scorer(names).risks(patient[model.features])
+    with pytest.raises(roirisk.ColumnError, match="not 11"):
+        model.scorer(names).risks(patient[names].to_numpy()[:2].reshape(1, -1))
+
+
+def test_alpha_and_prevalence(model, nodules):
+    scores = model.score(nodules, alpha=0.8)
+    assert_array_equal(scores.positive, scores.risk > 0.2)
+    assert scores.label == [model.classes[int(value)] for value in scores.positive]
+    assert model.score(nodules, prevalence=0.05).risk.mean() < scores.risk.mean() - 0.05
+
+
+def test_known_labels_obey_total_probability(model, patient):
+    risks, scorer = model.score(patient).risk, model.scorer(model.features)
+    given = []
+    for label in False, True:
+        known = [label] + [None] * (len(patient) - 1)
+        scores = model.score(patient.assign(known=known))
+        assert scores.risk[0] == label and "known" in scores.flags[0]
+        assert_array_equal(scorer.risks(patient[model.features], known=known), scores.risk)
+        given.append(scores.risk)
+    assert_allclose((1 - risks[0]) * given[0] + risks[0] * given[1], risks)
+    with pytest.raises(roirisk.Error, match="no known label"):
+        scorer.risks(patient[model.features], known=[-1] * len(patient))
+
+
+def test_patient_results_explanations_and_biopsy_values(model, nodules):
+    scores = model.score(nodules, per_patient=True, explain=True, biopsy_value=True)
+    assert [own.patient for own in scores.patients] == list(nodules.patient.unique())
+    for own in scores.patients:
+        assert own.any_positive == pytest.approx(1 - own.count_distribution[0])
+        assert np.dot(own.count_distribution, range(len(own.rows) + 1)) == pytest.approx(scores.risk[own.rows].sum())
+    assert_allclose(scores.risk_alone, model.score(nodules.drop(columns="patient"), row_per_patient=True).risk)
+    assert scores.contributions.shape == (len(nodules), len(model.features))
+    assert np.corrcoef(scores.contributions.sum(1), scores.risk_alone)[0, 1] > 0.8
+    single = ~nodules.patient.duplicated(keep=False)
+    assert_allclose(scores.biopsy_value[single], scores.expected_loss[single])
+    assert_array_equal(scores.most_probable[single], scores.positive[single])
+    with pytest.raises(AttributeError, match="explain=True"):
+        _ = model.score(nodules).risk_alone
+
+
+def test_missing_values_are_flagged_and_never_look_healthy(model, patient):
+    values = np.ma.masked_array(patient[model.features].to_numpy(), mask=False)
+    values[0, 2] = values[1] = np.ma.masked
+    scores = model.score(values, columns=model.features, one_patient=True, per_patient=True)
+    assert "missing-values" in scores.flags[0] and "unmeasured" in scores.flags[1]
+    assert scores.label[1] is None and np.isnan([scores.risk[1], scores.positive[1]]).all()
+    assert np.isnan([scores.patients[0].any_positive, *scores.patients[0].count_distribution]).all()
+    assert_array_equal(model.scorer(model.features).risks(values), scores.risk)
+
+
+def test_errors_name_the_row_and_the_feature(model, nodules, patient):
+    nodules.loc[7, "margin"] = np.inf
+    with pytest.raises(roirisk.Error, match="row 7") as caught:
+        model.score(nodules)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.row, error.feature) == (7, "margin")
+    with pytest.raises(roirisk.UnitsError, match="diameter_mm"):
+        model.score(patient.assign(diameter_mm=patient.diameter_mm * 1000))
+
+
+def test_an_empty_table_has_no_results(model, nodules):
+    scores = model.score(nodules.head(0), per_patient=True)
+    assert (len(scores), scores.patients, len(scores.to_pandas())) == (0, [], 0)
