@@ -19,6 +19,8 @@ Columns: TypeAlias = tuple[list[str], list[Block]]
 
 # A float cannot hold larger whole numbers, and would merge two patients' identifiers.
 _LARGEST_WHOLE = 2**53
+# An index of another name is left alone, so that it cannot become a feature.
+_INDEX_ROLES = ("patient", "subject", "exam", "roi")
 
 
 def is_frame(table: object) -> bool:
@@ -41,8 +43,8 @@ def text(cell: object) -> str:
 def floats(values: ArrayLike) -> Floats:
     """With NaN for what a masked array hides."""
     if isinstance(values, np.ma.MaskedArray):
-        return np.asarray(values.astype(np.float64).filled(np.nan))
-    return np.require(values, np.float64, "AE")
+        return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
+    return np.require(values, np.float64, ["A", "E"])
 
 
 def _blocks(values: Any, dimensions: int, name: str) -> list[Block]:
@@ -54,13 +56,16 @@ def _blocks(values: Any, dimensions: int, name: str) -> list[Block]:
     is_large = kind in "iu" and cells.size > 0 and max(int(cells.max()), -int(cells.min())) > _LARGEST_WHOLE
     if kind in "biuf" and not is_large:
         return [floats(cells)]
+    if kind in "mM":
+        # As objects, nanoseconds would be whole numbers and pass for a feature.
+        cells = np.where(np.isnat(cells), "", cells.astype(str))
     return [[cell if type(cell) is str else text(cell) for cell in column.tolist()] for column in cells.T]
 
 
 def _named(table: Any) -> Iterable[tuple[Any, Any]] | None:
     """Each column with its name, unless the table is a bare matrix."""
     if is_frame(table):
-        levels = [name for name in table.index.names if name is not None and name not in table.columns]
+        levels = [name for name in table.index.names if str(name).lower() in _INDEX_ROLES and name not in table.columns]
         named = [(name, table.index.get_level_values(name)) for name in levels] + list(table.items())
         return [(name, _from_series(series)) for name, series in named]
     if isinstance(table, Mapping):

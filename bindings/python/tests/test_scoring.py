@@ -47,6 +47,15 @@ def test_columns_are_bound_by_name(model, patient):
         model.scorer(names).risks(patient[names].to_numpy()[:2].reshape(1, -1))
 
 
+def test_coordinates_reach_a_spatial_model(nodules, patient):
+    model = roirisk.train(nodules, method="separable", correlation="exponential", validate=False)
+    scorer, expected = model.scorer(model.features), model.score(patient).risk
+    assert_array_equal(scorer.risks(patient[model.features], xyz=patient[["x", "y", "z"]]), expected)
+    assert_array_equal(model.score(patient.rename(columns={"x": "left"}), xyz=["left", "y", "z"]).risk, expected)
+    with pytest.raises(roirisk.Error, match="needs coordinates"):
+        scorer.risks(patient[model.features])
+
+
 def test_alpha_and_prevalence(model, nodules):
     scores = model.score(nodules, alpha=0.8)
     assert_array_equal(scores.positive, scores.risk > 0.2)

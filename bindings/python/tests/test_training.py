@@ -45,6 +45,14 @@ def test_every_form_of_a_table_gives_one_model(nodules):
     assert [roirisk.train(table, columns=names, **QUICK).fingerprint for table, names in forms] == [expected] * 8
 
 
+def test_dates_and_an_index_are_no_features(nodules):
+    times = pd.to_datetime(nodules.label * 1e17 + nodules.index**2 * 1e12).astype("datetime64[ns]")
+    table = nodules.assign(seen=times.mask(nodules.index == 3), waited=times - times[0])
+    with pytest.warns(roirisk.Note, match="seen.*waited"):
+        trained = roirisk.train(table.set_index(pd.Index(nodules.label + 0.5, name="order")), **QUICK)
+    assert trained.features == list(nodules.columns[6:])
+
+
 def test_labels_may_come_from_another_table(nodules):
     labels = nodules[["patient", "roi", "label"]].sample(frac=1, random_state=0)
     joined = roirisk.train(nodules.drop(columns="label"), labels=labels, **QUICK)
