@@ -97,7 +97,8 @@ static void a_256_kib_stack_is_enough(subject *s) {
   workload_free(&want);
 }
 
-// The registers are used directly: <fenv.h> has no flush-to-zero, and no portable way to trap.
+// The registers are used directly: <fenv.h> has no flush-to-zero and no portable way to trap, and MinGW's fesetenv
+// leaves traps on.
 #if defined(__x86_64__)
 static uint64_t mode_and_flags(void) {
   uint16_t control, status;
@@ -105,15 +106,14 @@ static uint64_t mode_and_flags(void) {
   return __builtin_ia32_stmxcsr() | (uint64_t)control << 32 | (uint64_t)(status & 0x3f) << 48;
 }
 
-static void trap_everything(void) {
-  uint16_t control;
-  __asm__ volatile("fnclex; fnstcw %0" : "=m"(control));
-  control &= ~0x3f;
-  __asm__ volatile("fldcw %0" : : "m"(control));
-  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() & ~0x1fbf);
+static void set_mode(uint64_t mode) {
+  const uint16_t control = (uint16_t)(mode >> 32);
+  __asm__ volatile("fnclex; fldcw %0" : : "m"(control));
+  __builtin_ia32_ldmxcsr((uint32_t)mode);
 }
 
-static void flush_to_zero(void) { __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); }
+static void trap_everything(void) { set_mode(mode_and_flags() & ~(UINT64_C(0x3f) << 32 | 0x1fbf)); }
+static void flush_to_zero(void) { set_mode(mode_and_flags() | 0x8040); }
 #else
 static uint64_t mode_and_flags(void) {
   uint64_t control, status;
@@ -121,12 +121,9 @@ static uint64_t mode_and_flags(void) {
   return status << 32 | control;
 }
 
-static void set_control_bits(uint64_t bits) {
-  __asm__ volatile("msr fpcr, %0" : : "r"((mode_and_flags() & UINT32_MAX) | bits));
-}
-
-static void trap_everything(void) { set_control_bits(0x9f00); }
-static void flush_to_zero(void) { set_control_bits(1 << 24); }
+static void set_mode(uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode & UINT32_MAX)); }
+static void trap_everything(void) { set_mode(mode_and_flags() | 0x9f00); }
+static void flush_to_zero(void) { set_mode(mode_and_flags() | 1 << 24); }
 #endif
 
 static void round_up(void) { CHECK(fesetround(FE_UPWARD) == 0); }
@@ -141,13 +138,13 @@ static void any_floating_point_mode_gives_the_same_and_is_kept(subject *s) {
   workload want = undisturbed(s);
   for (size_t c = 0; c < COUNT(changes); c++) {
     workload got = workload_new(s);
-    fenv_t usual;
-    CHECK(fegetenv(&usual) == 0);
+    const uint64_t usual = mode_and_flags();
     changes[c]();
     const uint64_t before = mode_and_flags();
     workload_run(&got);
     const uint64_t after = mode_and_flags();
-    CHECK(fesetenv(&usual) == 0 && after == before);
+    set_mode(usual);
+    CHECK(after == before);
     check_same_and_free(&got, &want);
   }
   workload_free(&want);
