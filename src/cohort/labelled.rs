@@ -200,6 +200,11 @@ impl Cohort {
         self.values.chunks_exact(self.width())
     }
 
+    /// The values of one feature that are not missing.
+    pub fn measured(&self, feature: usize) -> Vec<f64> {
+        self.rows().map(|row| row[feature]).filter(|value| !value.is_nan()).collect()
+    }
+
     pub fn xyz_mm(&self) -> Option<&[f64]> {
         self.xyz_mm.as_deref()
     }

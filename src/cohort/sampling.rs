@@ -32,6 +32,23 @@ impl Cohort {
         Cow::Owned(self.gather(self.exams().iter().map(|exam| (exam.patient, exam.patient, exam.rows.clone()))))
     }
 
+    /// The cohort with evenly spaced ROIs of any exam that is so large that it would speak for all the rest.
+    pub fn without_dominant_exams(&self) -> Cow<'_, Self> {
+        let mut sizes: Vec<usize> = self.exams().iter().map(|exam| exam.rows.len()).collect();
+        sizes.sort_unstable();
+        let (Some(&largest), Some(&median)) = (sizes.last(), sizes.get(sizes.len() / 2)) else {
+            return Cow::Borrowed(self);
+        };
+        let most = ((self.len() - largest) / 10).max(5 * median).max(16);
+        if largest <= most {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(self.gather(self.exams().iter().map(|exam| {
+            let (start, count, kept) = (exam.rows.start, exam.rows.len(), exam.rows.len().min(most));
+            (exam.patient, exam.group, (0..kept).map(move |index| start + index * count / kept))
+        })))
+    }
+
     /// Each exam, followed by a random part of it if it has several ROIs, and a weight for each of them.
     /// The weights of an exam's ROIs sum to its size.
     pub fn with_parts(&self, seed: u64) -> (Self, Vec<f64>) {

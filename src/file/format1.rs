@@ -99,12 +99,18 @@ frozen! {
     Estimate = method::Estimate { value: f64, low: f64, high: f64 }
 
     Guard = model::guard::Guard {
-        spans: Vec<f64>,
-        small: Vec<f64>,
-        vanishing: [Vec<f64>; 2],
+        bounds: Vec<Bounds>,
         relations: Vec<Relation>,
         novelty: f64,
         spacing: Option<Spacing>,
+    }
+    Bounds = model::bounds::Bounds {
+        ordinary: [f64; 2],
+        possible: [[f64; 2]; 2],
+        conceivable: [f64; 2],
+        vanishing: [f64; 2],
+        shuns_zero: bool,
+        is_steady: bool,
     }
     Relation = model::sizes::Relation { feature: u64, weights: Vec<f64>, intercept: f64, deviation: f64, largest: f64 }
     Spacing = model::spacing::Spacing {

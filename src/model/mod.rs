@@ -2,6 +2,7 @@
 // Without training, only the file reader builds a model.
 #![cfg_attr(not(feature = "train"), allow(dead_code))]
 
+pub(crate) mod bounds;
 mod card;
 pub(crate) mod guard;
 pub(crate) mod input;
@@ -56,7 +57,7 @@ impl Model {
     }
 
     /// The prevalence that risks assume unless the scorer is given another. It is that of training, except that
-    /// the plain `lda-bayes` has equal priors.
+    /// the plain `lda-bayes` has equal priors, and that a dominant exam counts only in part.
     pub fn prevalence(&self) -> f64 {
         self.predictor.prevalence
     }

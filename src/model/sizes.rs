@@ -5,7 +5,7 @@ use crate::cohort::Cohort;
 use crate::method::NARROW;
 use crate::numeric::lanes::{LANES, Padded, dot, ln, load, starts, store};
 use crate::numeric::linalg::{inner, toward_diagonal};
-use crate::numeric::summary::{mean, variance};
+
 use fearless_simd::{Simd, prelude::*};
 use nalgebra::DMatrix;
 
@@ -23,21 +23,6 @@ pub struct Relation {
     pub deviation: f64,
     /// The largest residual of training.
     pub largest: f64,
-}
-
-/// Whether the values are positive, with a long upper tail that the logarithm tames.
-pub fn is_size_like(values: &[f64]) -> bool {
-    let skew = |values: &[f64]| {
-        let centre = mean(values);
-        values.iter().map(|value| (value - centre).powi(3)).sum::<f64>()
-            / values.len() as f64
-            / variance(values).powf(1.5)
-    };
-    if values.len() < 30 || values.iter().any(|&value| value <= 0.0) {
-        return false;
-    }
-    let (straight, logged) = (skew(values), skew(&values.iter().map(|value| value.ln()).collect::<Vec<_>>()));
-    straight > 1.0 && logged.abs() < 0.6 * straight
 }
 
 /// A relation for each of `sizes`, which are features of the model; `columns` places those in the cohort.

@@ -4,6 +4,7 @@ mod assessment;
 pub mod batch;
 mod explain;
 mod flags;
+mod ranges;
 mod screen;
 
 pub use crate::posterior::Engine;
@@ -12,7 +13,7 @@ pub use explain::Explanation;
 pub use flags::Flags;
 
 use crate::cohort::Patient;
-use crate::limits::LARGEST;
+use crate::limits::{LARGEST, MAX_ROIS};
 use crate::model::Model;
 use crate::model::input::Binding;
 use crate::model::predictor::Workspace;
@@ -169,7 +170,11 @@ impl Scorer {
         let (values, columns, most) = (patient.features.len(), self.binding.column_count, self.max_rois);
         let count = values / columns;
         require!(count * columns == values, InvalidArgument, "{values} values do not make rows of {columns} columns");
-        require!(count <= most, LimitExceeded, "the patient has {count} ROIs, and this model's limit is {most}");
+        require!(
+            count <= most,
+            LimitExceeded,
+            "the patient has {count} ROIs, and this model's limit is {most}; pass fewer, or use a model trained with --method additive or shared, which takes up to {MAX_ROIS}"
+        );
         require!(
             patient.xyz_mm.is_some() || !self.needs_coordinates || count == 0,
             InvalidData,

@@ -1,8 +1,8 @@
 //! Holds a patient against the model's guard: refuses input that is plainly in other units, and flags the doubtful.
 
-use super::{Assessment, Flags};
+use super::{Assessment, Flags, ranges};
 use crate::error::listed;
-use crate::method::NARROW;
+
 use crate::model::Model;
 use crate::model::input::Input;
 use crate::model::population::Yardstick;
@@ -14,16 +14,10 @@ use crate::numeric::summary::arg_max;
 use crate::{Error, ErrorKind, Result, require};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
-/// How many spans from the median a feature must lie in every ROI to be refused.
-const REFUSED_SPANS: f64 = 1.5;
-/// One ROI among ordinary ones must lie this many times further out, and so must any among many features.
-const FURTHER: f64 = 10.0;
-/// Values within this ratio of each other are not in different units, however unusual they are.
-const SAME_UNITS_RATIO: f64 = 3.0;
-
 pub struct Screen {
     yardstick: Yardstick,
-    medians: Padded,
+    /// The least and the greatest ordinary value of each feature.
+    ordinary: [Padded; 2],
     /// For each relation between sizes, the least residual that any ROI has.
     residuals: Vec<f64>,
 }
@@ -38,7 +32,7 @@ impl Screen {
     pub fn new(model: &Model) -> Self {
         Self {
             yardstick: model.predictor.population.yardstick(),
-            medians: model.card.features.iter().map(|feature| feature.median).collect(),
+            ordinary: [0, 1].map(|end| model.guard.bounds.iter().map(|bounds| bounds.ordinary[end]).collect()),
             residuals: vec![0.0; model.guard.relations.len()],
         }
     }
@@ -46,12 +40,15 @@ impl Screen {
     #[inline]
     pub fn check(&mut self, model: &Model, input: &Input, level: Level) -> Result<Findings> {
         let mut findings = Findings::default();
-        let (stray, unrelated) = dispatch!(level, simd => self.glance(simd, model, input));
+        let (stray, unrelated, blank) = dispatch!(level, simd => self.glance(simd, model, input));
+        if let Some(row) = blank {
+            return Err(ranges::failed_measurement(model, input, row, 0));
+        }
         if unrelated {
             findings.suspect_feature = self.check_sizes(model, input)?;
         }
         if stray {
-            findings.suspect_feature = check_ranges(model, input)?.or(findings.suspect_feature);
+            findings.suspect_feature = ranges::check(model, input)?.or(findings.suspect_feature);
         }
         if let Some(spacing) = &model.guard.spacing {
             let verdict = spacing.judge(&input.xyz_mm);
@@ -67,27 +64,37 @@ impl Screen {
         Ok(findings)
     }
 
-    /// Whether any value is outside its limits, and whether a size is at odds with the others in every ROI.
-    /// Most patients end here.
+    /// Whether any value is unusual, whether a size is at odds with the others in every ROI, and a row of zeros that
+    /// is an outlier. Most patients end here.
     #[inline(always)]
-    fn glance<S: Simd>(&mut self, simd: S, model: &Model, input: &Input) -> (bool, bool) {
+    fn glance<S: Simd>(&mut self, simd: S, model: &Model, input: &Input) -> (bool, bool, Option<usize>) {
         let (guard, stride) = (&model.guard, input.stride());
         let (mut stray, mut unrelated) = (false, !guard.relations.is_empty());
         self.residuals.fill(f64::NAN);
-        for row in 0..input.count() {
-            let row = &input.raw[row * stride..][..stride];
-            for at in starts(stride) {
-                let x = load(simd, row, at);
-                let outside = (x - self.medians.at(simd, at)).abs().simd_gt(guard.spans.at(simd, at));
-                stray |= (outside | x.abs().simd_lt(guard.small.at(simd, at))).any_true();
-            }
+        let mut blank = None;
+        for index in 0..input.count() {
+            let row = &input.raw[index * stride..][..stride];
+            stray |= self.is_stray(simd, row);
+            blank = blank.or((row[0] == 0.0 && row.iter().all(|&value| value == 0.0)).then_some(index));
             if unrelated {
                 lower_residuals(simd, &guard.relations, row, &mut self.residuals);
                 let mut residuals = guard.relations.iter().zip(&self.residuals);
                 unrelated = residuals.any(|(relation, &residual)| residual > relation.suspect() || residual.is_nan());
             }
         }
-        (stray, unrelated)
+        let is_strange =
+            |&row: &usize| input.width > 1 && self.is_novel(simd, model, &input.standard[row * stride..][..stride]);
+        (stray, unrelated, blank.filter(is_strange))
+    }
+
+    #[inline(always)]
+    fn is_stray<S: Simd>(&self, simd: S, raw: &[f64]) -> bool {
+        let mut stray = false;
+        for at in starts(raw.len()) {
+            let x = load(simd, raw, at);
+            stray |= (x.simd_lt(self.ordinary[0].at(simd, at)) | x.simd_gt(self.ordinary[1].at(simd, at))).any_true();
+        }
+        stray
     }
 
     /// A size in other units upsets every relation, but its own by the most standard deviations.
@@ -132,50 +139,18 @@ impl Screen {
         for (row, &roi) in input.measured.iter().enumerate() {
             let (mut flags, row) = (common, row * stride..(row + 1) * stride);
             flags.raise(Flags::MISSING_VALUES, input.gaps.get(row.clone()).is_some_and(|gaps| gaps.contains(&true)));
-            flags.raise(Flags::OUTLIER, dispatch!(level, simd => self.is_novel(simd, model, &input.standard[row])));
+            let (raw, standard) = (&input.raw[row.clone()], &input.standard[row]);
+            flags.raise(
+                Flags::OUTLIER,
+                dispatch!(level, simd => self.is_stray(simd, raw) || self.is_novel(simd, model, standard)),
+            );
             assessment.flags[roi] = flags;
         }
         Ok(())
     }
 }
 
-/// Holds each feature alone against its limits, and gives one that is suspect but not refused.
-#[cold]
-fn check_ranges(model: &Model, input: &Input) -> Result<Option<usize>> {
-    let (guard, is_narrow) = (&model.guard, input.width <= NARROW);
-    let column = |feature: usize| input.raw[feature..].iter().step_by(input.stride()).copied();
-    let measured = |feature: usize| column(feature).filter(|value| !value.is_nan());
-    let all =
-        |feature: usize, holds: &dyn Fn(f64) -> bool| measured(feature).count() > 0 && measured(feature).all(holds);
-    let beyond = |feature: usize, value: f64, spans: f64| {
-        (value - model.card.features[feature].median).abs() / spans > guard.spans[feature]
-    };
-    let is_alike = |a: f64, b: f64| (1.0 / SAME_UNITS_RATIO..SAME_UNITS_RATIO).contains(&(a / b));
-    let is_suspect = |&feature: &usize| {
-        all(feature, &|value| beyond(feature, value, 1.0))
-            || (is_narrow && all(feature, &|value| value.abs() < guard.small[feature]))
-    };
-    let suspects = (0..input.width).filter(is_suspect);
-    let is_isolated = suspects.clone().count() == 1;
-    for (feature, card) in model.card.features.iter().enumerate() {
-        // Air within the ROIs multiplies some radiomics features by thousands. So among many features the unit is
-        // blamed only for one that hardly varied in training, or that alone is out in several ROIs.
-        let count = measured(feature).count();
-        let is_trusted = is_narrow || is_alike(card.lowest, card.highest);
-        let spans = REFUSED_SPANS * if is_narrow { 1.0 } else { FURTHER };
-        let is_far = |value: f64, spans: f64| beyond(feature, value, spans) && !is_alike(value, card.median);
-        let absurd = column(feature).position(|value| is_trusted && is_far(value, FURTHER * spans));
-        let vanishing = guard.vanishing[usize::from(count > 1)][feature];
-        let is_refused = (all(feature, &|value| is_far(value, spans)) && (is_trusted || (is_isolated && count > 2)))
-            || (is_trusted && all(feature, &|value| value != 0.0 && value.abs() < vanishing));
-        if absurd.is_some() || is_refused {
-            return Err(wrong_units(model, input, feature, absurd, "is far out of range"));
-        }
-    }
-    Ok(suspects.min())
-}
-
-fn wrong_units(model: &Model, input: &Input, feature: usize, row: Option<usize>, fault: &str) -> Error {
+pub fn wrong_units(model: &Model, input: &Input, feature: usize, row: Option<usize>, fault: &str) -> Error {
     let value = |row: usize| input.raw[row * input.stride() + feature];
     let row = row.or_else(|| (0..input.count()).find(|&row| !value(row).is_nan())).unwrap_or(0);
     let card = &model.card.features[feature];

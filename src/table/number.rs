@@ -97,6 +97,9 @@ pub(super) fn is_missing(cell: &str) -> bool {
 
 /// Whether text that was not read as a number was meant as one: `12,5` among decimal points, `12 mm`, `<0.1`.
 pub(super) fn is_nearly_number(cell: &str) -> bool {
+    // Spreadsheets write a negative number as (0.8) or 0.8- too.
+    let cell =
+        cell.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).or(cell.strip_suffix('-')).unwrap_or(cell);
     let cell = cell.trim_start_matches(['<', '>', '=', '~', '≤', '≥', ' ']);
     if !cell.starts_with(|c: char| c.is_numeric() || c == '-') {
         return false;

@@ -13,6 +13,7 @@ use crate::method::view::View;
 use crate::model::input::Binding;
 use crate::model::predictor::{Component, Predictor};
 use crate::model::{Candidate, SubsetScore};
+use std::borrow::Cow;
 
 /// How many times one fit advances its meter.
 pub const STEPS: usize = FOLDS + 1;
@@ -31,7 +32,8 @@ pub struct Fit {
 
 impl Fit {
     pub fn new(cohort: &Cohort, settings: &Settings, with_rivals: bool, meter: &Meter) -> Result<Self> {
-        super::prepared::check_classes(cohort)?;
+        let cohort = if settings.plain { Cow::Borrowed(cohort) } else { cohort.without_dominant_exams() };
+        super::prepared::check_classes(&cohort)?;
         let cohort = &*cohort.with_enough_groups();
         let recipes = Recipe::candidates(cohort, settings);
         let (comparison, alpha) = match settings.operating_point {

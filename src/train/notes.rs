@@ -2,9 +2,12 @@
 
 use super::Settings;
 use super::fit::Fit;
-use super::prepared::{ranges, varying_columns};
+use super::prepared::{ranges, usable_columns};
 use crate::cohort::Cohort;
+use crate::limits::MAX_FEATURES;
+use crate::model::bounds::Spread;
 use libm::lgamma;
+use std::collections::{HashMap, HashSet};
 
 pub fn about(cohort: &Cohort, fit: &Fit, settings: &Settings) -> Vec<String> {
     let mut notes = Vec::new();
@@ -15,10 +18,26 @@ pub fn about(cohort: &Cohort, fit: &Fit, settings: &Settings) -> Vec<String> {
             listed(cohort, &leaks)
         ));
     }
-    let varying = varying_columns(cohort);
-    let constant: Vec<usize> = (0..cohort.width()).filter(|feature| varying.binary_search(feature).is_err()).collect();
+    let usable = usable_columns(cohort);
+    let constant: Vec<usize> = (0..cohort.width()).filter(|feature| usable.binary_search(feature).is_err()).collect();
     if !constant.is_empty() && !settings.plain {
-        notes.push(format!("Left out as constant or empty: {}.", listed(cohort, &constant)));
+        notes.push(format!("Left out as constant or nearly empty: {}.", listed(cohort, &constant)));
+    }
+    let wild: Vec<usize> = (0..cohort.width().min(MAX_FEATURES))
+        .filter(|&feature| Spread::of(cohort.measured(feature)).wild > 0)
+        .collect();
+    if !wild.is_empty() {
+        notes.push(format!("A few values are 0 or negative among positive ones in {}. If they stand for missing values, leave those cells empty.", listed(cohort, &wild)));
+    }
+    let copies = copied_rows(cohort);
+    if copies > 0 {
+        notes.push(format!("Likely leak: {copies} rows repeat the measurements of another patient's row. If a patient is in the table under two names, the held-out figures are too good."));
+    }
+    let left_out = cohort.len() - cohort.without_dominant_exams().len();
+    if left_out > 0 && !settings.plain {
+        notes.push(format!(
+            "{left_out} ROIs of the largest exams were left out of the fit, so that no one patient outweighs the rest."
+        ));
     }
     if fit.doubt > 0.0 {
         notes.push(format!(
@@ -50,6 +69,23 @@ fn perfect_separators(cohort: &Cohort) -> Vec<usize> {
         log_orders > (200.0 * cohort.width() as f64).ln()
     };
     (0..cohort.width()).filter(is_leak).collect()
+}
+
+/// How many rows equal a row of another patient. It is 0 unless features are so varied that chance would not do that.
+fn copied_rows(cohort: &Cohort) -> usize {
+    let cohort = cohort.thinned(100_000);
+    let distinct =
+        |feature: usize| cohort.measured(feature).iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
+    let is_varied = |&feature: &usize| 3 * distinct(feature) > cohort.len().max(20);
+    let varied: Vec<usize> = (0..cohort.width().min(200)).filter(is_varied).take(12).collect();
+    let mut owners = HashMap::new();
+    let rows = cohort.exams().iter().flat_map(|exam| exam.rows.clone().map(|row| (exam.patient, cohort.row(row))));
+    let is_copy = |&(patient, row): &(usize, &[f64])| {
+        let key: Vec<u64> =
+            varied.iter().map(|&feature| row[feature]).filter(|value| !value.is_nan()).map(f64::to_bits).collect();
+        key.len() >= 3 && *owners.entry(key).or_insert(patient) != patient
+    };
+    rows.filter(is_copy).count()
 }
 
 fn listed(cohort: &Cohort, features: &[usize]) -> String {

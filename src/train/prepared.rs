@@ -12,12 +12,16 @@ use crate::model::transform::Transform;
 use crate::numeric::lanes::padded;
 use crate::{Result, require};
 use fearless_simd::{Level, dispatch};
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 use std::borrow::Cow;
 
 /// Rounds of drawing the missing values and refitting the population.
 const FILLING_ROUNDS: usize = 6;
+
+/// A feature needs this many values in each class, or half of a smaller class.
+const LEAST_MEASURED: usize = 10;
 
 pub struct Prepared {
     /// The columns of the cohort that are in use.
@@ -32,8 +36,12 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(cohort: &Cohort, settings: &Settings) -> Result<Self> {
         check_classes(cohort)?;
-        let columns = if settings.plain { (0..cohort.width()).collect() } else { varying_columns(cohort) };
-        require!(!columns.is_empty(), InvalidData, "no feature varies between the ROIs; add one that does");
+        let columns = if settings.plain { (0..cohort.width()).collect() } else { usable_columns(cohort) };
+        require!(
+            !columns.is_empty(),
+            InvalidData,
+            "every feature is constant or nearly empty; add one that is measured in both classes and varies"
+        );
         let all = Self::with_columns(cohort, columns, settings)?;
         if settings.selection == Selection::All {
             return Ok(all);
@@ -52,12 +60,17 @@ impl Prepared {
             true => values.iter().map(|value| value.is_nan()).collect(),
             false => Vec::new(),
         };
-        values.iter_mut().zip(&gaps).filter(|(_, gap)| **gap).for_each(|(value, _)| *value = 0.0);
+        // The first filling has the right spread and no signal, so a feature with few values stays modest.
+        let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
+        values
+            .iter_mut()
+            .zip(&gaps)
+            .filter(|(_, gap)| **gap)
+            .for_each(|(value, _)| *value = rng.sample(StandardNormal));
         let mut drawn = chosen.with_values(chosen.schema().features.clone(), values);
         drop(chosen);
         let mut population = Population::fit(&drawn)?;
         if !gaps.is_empty() {
-            let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
             for _ in 0..if population.factors.is_empty() { 2 } else { FILLING_ROUNDS } {
                 fill(&mut drawn, &gaps, &population, &mut rng)?;
                 population = Population::fit(&drawn)?;
@@ -85,14 +98,22 @@ pub fn check_classes(cohort: &Cohort) -> Result<()> {
     Ok(())
 }
 
-/// The features with two values that differ by more than rounding.
-pub fn varying_columns(cohort: &Cohort) -> Vec<usize> {
+/// The features with two values that differ by more than rounding, and enough values in each class. From a handful,
+/// filling in the rest would make chance look like signal.
+pub fn usable_columns(cohort: &Cohort) -> Vec<usize> {
     let ranges = ranges(cohort, |_| true);
-    let varies = |&feature: &usize| {
+    let mut gaps = [vec![0; cohort.width()], vec![0; cohort.width()]];
+    for (row, &label) in cohort.rows().zip(cohort.labels()) {
+        gaps[usize::from(label)].iter_mut().zip(row).for_each(|(gaps, value)| *gaps += usize::from(value.is_nan()));
+    }
+    let sizes = [cohort.len() - cohort.positives(), cohort.positives()];
+    let is_usable = |&feature: &usize| {
         let (low, high): (f64, f64) = ranges[feature];
-        high - low > 1e-13 * low.abs().max(high.abs()) && high - low > 1e-100
+        let is_measured =
+            (0..2).all(|class| sizes[class] - gaps[class][feature] >= LEAST_MEASURED.min(sizes[class].div_ceil(2)));
+        is_measured && high - low > 1e-13 * low.abs().max(high.abs()) && high - low > 1e-100
     };
-    (0..cohort.width()).filter(varies).collect()
+    (0..cohort.width()).filter(is_usable).collect()
 }
 
 /// The least and greatest value of each feature, among the ROIs whose label is `wanted`.

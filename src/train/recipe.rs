@@ -63,7 +63,9 @@ impl Recipe {
         let lenses = |recipe: &Self| match (recipe.method, settings.plain) {
             _ if width <= NARROW => &[Lens::All][..],
             (Shared | Additive, true) => &[AXES],
-            (_, true) | (NaiveBayes | LdaBayes, _) => &[Lens::All],
+            (_, true) | (NaiveBayes, _) => &[Lens::All],
+            (LdaBayes, _) if settings.method == Auto => &[Lens::All],
+            (LdaBayes, _) => &[Lens::All, FEW_COLUMNS, MANY_COLUMNS],
             (Lda, _) => &[Lens::All, MANY_COLUMNS],
             (Shared | Additive, _) => &[AXES, FEW_COLUMNS, MANY_COLUMNS],
             _ => &[AXES, FEW_COLUMNS],

@@ -135,6 +135,8 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
         (format!("Title\n\n{}", with_flow("?").replace("\np1,r0", "\n\np1,r0")).replace('\n', "\r\n"), vec!["row 9"]),
         (clean.clone().map("volume", |_, cell| format!("{cell} mm3")).csv(), vec!["row 2", "volume", "bare number"]),
         (clean.clone().map("volume", |_, cell| cell.replace('.', ",")).csv(), vec!["row 2", "volume", "decimal"]),
+        (clean.clone().map("volume", |_, cell| format!("({cell})")).csv(), vec!["row 2", "volume"]),
+        (clean.clone().map("volume", |_, cell| format!("{cell}-")).csv(), vec!["row 2", "volume"]),
         (with_flow("1,5").replace('"', ""), vec!["row 6", "9 cells", "has 8"]),
         (clean.clone().set("flow", 4, "1,5").set("volume", 4, "").csv().replace('"', ""), vec!["row 6", "9 cells"]),
         (with_flow("1,5").replace('"', "").replace('\n', ",\n"), vec!["row 6", "10 cells", "has 9"]),

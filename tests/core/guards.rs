@@ -122,6 +122,58 @@ fn one_strange_roi_is_flagged_and_an_absurd_one_refused() {
 }
 
 #[test]
+fn zeros_and_codes_never_read_as_a_small_benign_nodule() {
+    let with = |features: std::ops::Range<usize>, code: f64| {
+        changed(&LUNG.1, |_, f, value| if features.contains(&f) { code } else { value })
+    };
+    for (features, code) in [(0..11, 0.0), (0..3, 0.0), (1..2, -999.0), (1..2, -1.0)] {
+        assert!(verdicts(&LUNG.0, &with(features.clone(), code), None)[1] > 0.999, "{features:?} = {code}");
+    }
+    assert!(verdicts(&LUNG.0, &with(1..2, 0.0), None)[2] > 0.999);
+}
+
+#[test]
+fn a_code_in_training_is_named_and_leaves_the_guard_whole() {
+    let adc = |seed: u64| {
+        changed(
+            &simulated(80, (2, 4), seed),
+            |_, feature, value| if feature == 0 { 1200.0 + 150.0 * (value - 5.0) } else { value },
+        )
+    };
+    for code in [0.0, -999.0] {
+        let model = fit(
+            &changed(&adc(1), |row, feature, value| if (row, feature) == (7, 0) { code } else { value }),
+            &quick(Method::Lda),
+        );
+        assert!(model.card().notes[0].contains("0 or negative among positive ones in \"bf\""));
+        assert!(
+            verdicts(
+                &model,
+                &changed(&adc(2), |_, feature, value| if feature == 0 { value / 1e6 } else { value }),
+                Some("bf")
+            )[0] > 0.999
+        );
+    }
+}
+
+#[test]
+fn skewed_features_are_held_on_the_log_scale() {
+    for width in [5, 40] {
+        let design = Design { patients: 100, rois: (1, 3), ..Design::default() }.with_generic_features(width, 2.0);
+        let cohort = |seed: u64, features: usize, factor: f64| {
+            changed(&design.cohort(seed).unwrap(), |_, f, value| value.exp() * if f < features { factor } else { 1.0 })
+        };
+        let model = fit(&cohort(1, 0, 1.0), &quick(Method::Lda));
+        let [_, refused, noticed] = verdicts(&model, &cohort(2, 0, 1.0), None);
+        assert!(refused == 0.0 && noticed < 0.05, "{refused} {noticed}");
+        for factor in [100.0, 0.01] {
+            let [_, refused, noticed] = verdicts(&model, &cohort(2, if width == 5 { 1 } else { width }, factor), None);
+            assert!(refused > 0.9 && noticed > 0.999, "{width}, {factor}: {refused} {noticed}");
+        }
+    }
+}
+
+#[test]
 fn distances_in_other_units_are_noticed() {
     let settings = Settings { correlation: Some(Kernel::Exponential), ..quick(Method::Separable) };
     let (model, new) = (fit(&simulated(200, (2, 6), 1), &settings), simulated(100, (4, 6), 2));

@@ -16,10 +16,17 @@ fn with_holes(cohort: &Cohort, seed: u64) -> Cohort {
 
 #[test]
 fn the_lung_model_stays_calibrated_with_a_fifth_of_the_values_gone() {
-    let (complete, new) = (&LUNG.0, with_holes(&LUNG.1, 1));
-    let patchy = fit(&with_holes(&lung(|id| id % 5 != 0), 2), &quick(Method::Auto));
-    for model in [complete, &patchy] {
-        let slope = calibration_slope(&risks(model, &new), new.labels());
+    for is_training_patchy in [false, true] {
+        let (mut got, mut labels) = (Vec::new(), Vec::new());
+        for fold in 0..5 {
+            let (old, new) = (lung(|id| id % 5 != fold), with_holes(&lung(|id| id % 5 == fold), 1));
+            got.extend(risks(
+                &fit(&if is_training_patchy { with_holes(&old, 2) } else { old }, &quick(Method::Auto)),
+                &new,
+            ));
+            labels.extend(new.labels());
+        }
+        let slope = calibration_slope(&got, &labels);
         assert!((0.8..1.25).contains(&slope), "{slope}");
     }
 }

@@ -143,6 +143,40 @@ fn two_sites_can_be_held_out_in_turn() {
 }
 
 #[test]
+fn a_nearly_empty_column_does_no_harm_when_the_host_supplies_it() {
+    let noise = |row: usize| (row as f64 * 12.9898).sin() * 2.0;
+    let (old, new) = (simulated(60, (2, 4), 1), simulated(200, (2, 4), 2));
+    for every in [60, 15, 6] {
+        let patchy = with_column(&old, "rare", |row| if row % every == 0 { noise(row) } else { f64::NAN });
+        let got = loss(&patchy, &with_column(&new, "rare", noise), &quick(Method::Auto));
+        assert!(got < 1.1 * loss(&old, &new, &quick(Method::Auto)), "{every}: {got}");
+    }
+}
+
+#[test]
+fn one_huge_patient_does_not_set_the_prevalence() {
+    let huge =
+        Design { patients: 1, rois: (400, 400), prevalence: 0.97, spread: 1.0, ..Design::default() }.cohort(3).unwrap();
+    let (ordinary, new) = (simulated(60, (2, 5), 1), simulated(200, (2, 5), 2));
+    let old = edited(&ordinary, |rows| {
+        rows.values.extend(huge.values());
+        rows.labels.extend(huge.labels().iter().copied().map(Some));
+        rows.patients.extend([999; 400]);
+        rows.xyz_mm = None;
+    });
+    let model = fit(&old, &quick(Method::Lda));
+    assert!(model.card().notes[0].contains("largest exams"));
+    assert!(log_loss(&risks(&model, &new), new.labels()) < 1.1 * loss(&ordinary, &new, &quick(Method::Lda)));
+}
+
+#[test]
+fn a_patient_under_two_names_is_named_as_a_leak() {
+    let cohort = simulated(30, (3, 3), 1);
+    let twice = cohort.gather((0..32).map(|patient| (patient, patient, cohort.exams()[patient % 30].rows.clone())));
+    assert!(fit(&twice, &quick(Method::Lda)).card().notes[0].contains("6 rows repeat"));
+}
+
+#[test]
 fn a_perfect_separator_is_named_as_a_leak() {
     let cohort = simulated(30, (2, 5), 1);
     let leaky = with_column(&cohort, "grade", |row| f64::from(cohort.labels()[row]));
