@@ -259,6 +259,10 @@ impl Table {
         }
     }
 
+    pub(super) fn is_spelled(&self, column: usize) -> bool {
+        self.columns[column].spelling.is_some()
+    }
+
     /// A cell's number. NaN if it is missing or is text.
     pub fn value(&self, row: usize, column: usize) -> f64 {
         self.numbers[row * self.width() + column]

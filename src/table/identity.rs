@@ -86,6 +86,9 @@ pub(super) fn loose(cell: &str) -> String {
 
 /// A number for each distinct cell of a column, none of which may be missing.
 pub(super) fn numbered(table: &Table, column: usize, what: &str) -> Result<Vec<usize>> {
+    if !table.is_spelled(column) && (0..table.len()).all(|row| !table.value(row, column).is_nan()) {
+        return Ok(numbered_by_value(table, column));
+    }
     let mut numbers: Vec<usize> = Vec::with_capacity(table.len());
     let (mut firsts, mut above) = (HashMap::<String, usize>::new(), Cow::Borrowed(""));
     for row in 0..table.len() {
@@ -106,6 +109,19 @@ pub(super) fn numbered(table: &Table, column: usize, what: &str) -> Result<Vec<u
         above = cell;
     }
     Ok(numbers)
+}
+
+/// A data frame's numbers have no spelling to compare, and formatting them would cost more than scoring the rows.
+fn numbered_by_value(table: &Table, column: usize) -> Vec<usize> {
+    let values: Vec<f64> = (0..table.len()).map(|row| table.value(row, column) + 0.0).collect();
+    let (is_sorted, mut known) = (values.is_sorted(), HashMap::new());
+    let mut numbers = Vec::with_capacity(values.len());
+    for (index, run) in values.chunk_by(|a, b| a == b).enumerate() {
+        let count = known.len();
+        let number = if is_sorted { index } else { *known.entry(run[0].to_bits()).or_insert(count) };
+        numbers.extend(std::iter::repeat_n(number, run.len()));
+    }
+    numbers
 }
 
 fn respelled(table: &Table, row: usize, column: usize, first: usize, what: &str) -> Error {

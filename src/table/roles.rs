@@ -86,7 +86,11 @@ impl Roles {
         let patient = match &self.patients {
             Patients::Usual => Some(self.usual(table, &PATIENT_NAMES)?.ok_or_else(|| no_patient(table))?),
             Patients::Column(name) => Some(named(table, name, "--patient")?),
-            Patients::OnePerRow | Patients::One => None,
+            Patients::OnePerRow => None,
+            Patients::One => {
+                self.usual(table, &PATIENT_NAMES)?.map(|column| check_one_patient(table, column)).transpose()?;
+                None
+            }
         };
         let exam = self.column(table, &self.exam, "--exam", &["exam"])?;
         Ok(Keys { patient, exam, roi: self.column(table, &self.roi, "--roi", &ROI_NAMES)? })
@@ -219,4 +223,12 @@ fn no_patient(table: &Table) -> Error {
 
 fn columns_of(table: &Table) -> String {
     listed(table.names().iter().filter(|name| !name.is_empty()).map(|name| format!("{name:.60}")), 12)
+}
+
+/// Scoring several patients as one would let each change the others' risks.
+fn check_one_patient(table: &Table, column: usize) -> Result<()> {
+    match (1..table.len()).find(|&row| table.text(row, column) != table.text(0, column)) {
+        Some(row) => Err(table.fault(row, column, "this is a second patient; leave out --one-patient")),
+        None => Ok(()),
+    }
 }

@@ -55,6 +55,7 @@ fn one_patient_needs_no_identifiers() {
     let bare = one.clone().without(&["patient", "roi"]).csv();
     folder.score(&bare, "").refuses(&["--patient", "--one-patient"]);
     let scored = folder.score(&bare, "--one-patient").grid();
+    folder.score(Grid::cohort().csv(), "--one-patient").refuses(&["second patient"]);
     assert_eq!(scored.column("risk"), folder.score(one.csv(), "").grid().column("risk"));
     assert_eq!(scored.column("roi"), ["1", "2", "3"]);
     assert_eq!(folder.score(one.rows(0..0).csv(), "").grid().0.len(), 1);

@@ -254,3 +254,19 @@ fn folds_keep_a_patients_exams_together_and_balance_the_classes() {
         assert!(held.positives().abs_diff(cohort.positives() / 5) <= 4);
     }
 }
+
+#[test]
+fn a_data_frames_numeric_identifiers_group_rows_in_any_order() {
+    use roirisk::table::{Cells, Exams, Roles, Table};
+    for (patients, want) in [
+        ([1.0, 1.0, 4.0, 9.0], vec![vec![0, 1], vec![2], vec![3]]),
+        ([7.0, 0.0, 7.0, -0.0], vec![vec![0, 2], vec![1, 3]]),
+    ] {
+        let columns =
+            vec![("patient".into(), Cells::Numbers(patients.into())), ("f".into(), Cells::Numbers(vec![0.5; 4]))];
+        let table = Table::from_columns("the frame", columns).unwrap();
+        let exams =
+            Exams::new(&table, &Roles::default(), &roirisk::cohort::Schema::new(vec!["f".into()]), false).unwrap();
+        assert_eq!((0..exams.len()).map(|exam| exams.rows(exam).to_vec()).collect::<Vec<_>>(), want);
+    }
+}
