@@ -81,6 +81,8 @@ impl Bounds {
         let is_steady =
             lowest * highest > 0.0 && (1.0 / SAME_UNITS_RATIO..SAME_UNITS_RATIO).contains(&(lowest / highest));
 
+        // Otherwise a lone ROI near 0 is likelier chance than a wrong unit.
+        let is_rare_at_zero = count >= 50 && median > 3.3 * variance(&values).sqrt();
         values.iter_mut().for_each(|value| *value = (*value - median).abs());
         values.retain(|&deviation| deviation > 0.0);
         let (furthest, varied) = ((highest - median).max(median - lowest), values.len());
@@ -121,10 +123,7 @@ impl Bounds {
             ordinary: [if is_positive && slack < 2.0 { low.max(vanishing(5.0, 4.0 * slack)) } else { low }, high],
             possible: [straight; 2],
             conceivable,
-            vanishing: [
-                if count < 30 { 0.0 } else { vanishing(10.0, (1e6 / (count as f64).powi(2)).max(100.0)) },
-                vanishing(7.0, 100.0),
-            ],
+            vanishing: [if is_rare_at_zero { vanishing(10.0, 100.0) } else { 0.0 }, vanishing(7.0, 100.0)],
             shuns_zero: false,
             is_steady,
         }
