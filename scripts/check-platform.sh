@@ -114,7 +114,11 @@ check_aarch64() {
 
 check_cargo_install() {
   step "cargo install --git"
-  quietly cargo install --locked --git "$(snapshot_url)" --root "$scratch/installed" --target-dir target roirisk
+  # Dependencies are kept between runs. Our own crate is not, since Cargo would take an older build of it for fresh.
+  local kept=(--locked --target-dir "$tools/install")
+  quietly cargo clean "${kept[@]}" --release --package roirisk
+  quietly cargo install "${kept[@]}" --git "$(snapshot_url)" --root "$scratch/installed" roirisk
+  grep -q 'Compiling roirisk' "$scratch/output" || fail "the fetched source was not compiled"
   quietly "$scratch/installed/bin/roirisk" inspect "${kept_models[0]}"
 }
 
