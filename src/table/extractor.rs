@@ -1,4 +1,4 @@
-//! What pyradiomics and LIFEx write beside their features.
+//! What pyradiomics, LIFEx and `roirisk extract` write beside their features.
 
 use super::Table;
 use super::names::key;
@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 pub(super) const LIFEX_PATIENT: &str = "info_patientid";
 pub(super) const LIFEX_ROI: &str = "info_nameofroi";
 pub(super) const CENTRE_OF_MASS: &str = "diagnostics_mask-original_centerofmass";
+pub(super) const ROI_FLAGS: &str = "roi_flags";
 const SETTINGS: &str = "diagnostics_configuration_settings";
 const IMAGE_TYPES: &str = "diagnostics_configuration_enabledimagetypes";
 /// The value kept for a setting that the trainer allowed to differ.
@@ -184,4 +185,20 @@ fn canonical(value: &str) -> String {
         _ => word.to_owned(),
     };
     words.map(spell).collect::<Vec<_>>().join(" ")
+}
+
+/// A note if measuring found rows that are no separate lesions.
+pub(super) fn overlapping_rois(table: &Table) -> Result<Option<String>> {
+    let Some(column) = table.find(ROI_FLAGS)? else { return Ok(None) };
+    let is_doubtful =
+        |&row: &usize| table.text(row, column).split(' ').any(|flag| matches!(flag, "encloses" | "duplicate"));
+    let mut rows = (0..table.len()).filter(is_doubtful);
+    Ok(rows.next().map(|first| {
+        format!(
+            "{} ROIs enclose or repeat another, the first in {}. Each is taken for a lesion of its own; \
+             leave out organs and copies with `extract --segments`",
+            1 + rows.count(),
+            table.place(first)
+        )
+    }))
 }

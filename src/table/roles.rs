@@ -53,7 +53,9 @@ pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Whether this key is the usual name of a role other than a coordinate.
 pub(super) fn is_reserved(key: &str) -> bool {
-    PATIENT_NAMES.contains(&key) || ROI_NAMES.contains(&key) || matches!(key, "exam" | "label" | "known")
+    PATIENT_NAMES.contains(&key)
+        || ROI_NAMES.contains(&key)
+        || matches!(key, "exam" | "label" | "known" | extractor::ROI_FLAGS)
 }
 
 /// The columns that identify an ROI.

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 pub struct Exams<'a> {
     table: &'a Table,
     keys: Keys,
+    roi_flags: Option<usize>,
     identities: Identities,
     width: usize,
     /// Where each exam's ROIs start in the three arrays below.
@@ -40,7 +41,8 @@ impl<'a> Exams<'a> {
             values: by_exam(values, width, &identities)?,
             xyz_mm: xyz_mm.map(|xyz| by_exam(xyz, 3, &identities)).transpose()?,
             known: known.map_or(Ok(Vec::new()), |known| by_exam(known, 1, &identities))?,
-            notes: notes.into_iter().collect(),
+            notes: notes.into_iter().chain(extractor::overlapping_rois(table)?).collect(),
+            roi_flags: table.find(extractor::ROI_FLAGS)?,
             table,
             keys,
             identities,
@@ -100,6 +102,11 @@ impl<'a> Exams<'a> {
             Some(column) => self.table.text(row, column),
             None => self.rows(self.identities.exams[row]).partition_point(|&own| own <= row).to_string().into(),
         }
+    }
+
+    /// The flags that measuring gave a row, with blanks between them.
+    pub fn measuring_flags(&self, row: usize) -> Cow<'a, str> {
+        self.roi_flags.map_or("".into(), |column| self.table.text(row, column))
     }
 
     /// An error from scoring an exam, with the row that it is about.

@@ -50,6 +50,7 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
     let keys = roles.keys(&table)?;
     let identities = Identities::new(&table, keys, &roles.patients)?;
     notes.extend(shared_patients(&table, &identities));
+    notes.extend(extractor::overlapping_rois(&table)?);
     let (label, classes, labels) = read_labels(&table, keys, joined, roles, trained, &mut notes)?;
     let group = roles.column(&table, &roles.group, "--group", &[])?;
     let groups = group.map(|column| identity::numbered(&table, column, "group")).transpose()?;

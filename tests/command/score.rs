@@ -50,6 +50,15 @@ fn alpha_moves_the_labels_and_prevalence_the_odds() {
 }
 
 #[test]
+fn the_flags_of_measuring_reach_the_reader() {
+    let flags = ["encloses overlaps", "nested overlaps", ""];
+    let (folder, table) =
+        (Folder::trained(), Grid::cohort().rows(0..3).with("roi_flags", |row| flags[row].into()).csv());
+    assert_eq!(folder.score(&table, "").says(&["enclose or repeat another", "row 2"]).grid().column("flags"), flags);
+    assert_eq!(folder.score(&table, "--per-patient").grid().column("flags"), ["encloses overlaps nested"]);
+}
+
+#[test]
 fn one_patient_needs_no_identifiers() {
     let (folder, one) = (Folder::trained(), Grid::cohort().rows(0..3));
     let bare = one.clone().without(&["patient", "roi"]).csv();

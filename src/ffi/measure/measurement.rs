@@ -63,7 +63,10 @@ pub unsafe extern "C" fn roirisk_measurement_add(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || {
-        object_mut(measurement, "measurement")?.measurement.add(text(map, "map")?, &view(image, pixels, len)?)
+        let measurement = &mut object_mut(measurement, "measurement")?.measurement;
+        let arguments = text(map, "map").and_then(|map| Ok((map, view(image, pixels, len)?)));
+        let (map, image) = arguments.inspect_err(|error| measurement.fail(error))?;
+        measurement.add(map, &image)
     })
 }
 

@@ -68,6 +68,11 @@ impl Measurement {
         Self { rois, regions, notes, identity, guessed, maps: Vec::new(), failure: None }
     }
 
+    /// Records that a map could not even be passed to [`Self::add`], so that the rest is not taken for the whole.
+    pub fn fail(&mut self, error: &Error) {
+        self.failure.get_or_insert_with(|| error.clone());
+    }
+
     /// Measures a whole map, or one slice of it. Slices may come in any order, also mixed with those of other maps.
     pub fn add(&mut self, map: &str, image: &Image) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;

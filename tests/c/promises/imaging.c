@@ -224,6 +224,10 @@ static void bad_images_are_refused(subject *s) {
   FAILS(ROIRISK_ERROR_INVALID_DATA, "buffer",
         roirisk_measurement_add(measurement, "adc", map, values, sizeof values - 1, &error));
   FAILS(invalid, "`pixels`", roirisk_measurement_add(measurement, "adc", map, NULL, sizeof values, &error));
+  roirisk_measured *measured = STALE;
+  FAILS(invalid, "no position", roirisk_measurement_finish(measurement, &measured, &error));
+  roirisk_measurement_free(measurement);
+  measurement = select_all(label_map());
   OK(roirisk_image_set_identity(map, "patient B", NULL, &error));
   FAILS(ROIRISK_ERROR_INVALID_DATA, "another patient",
         roirisk_measurement_add(measurement, "adc", map, values, sizeof values, &error));

@@ -33,6 +33,16 @@ fn a_pyradiomics_batch_file_is_a_list() {
 }
 
 #[test]
+fn a_label_column_or_swapped_files_are_not_overlooked() {
+    let folder = folder("Patient,Image,Mask,Label\np,a/adc.nii,a/mask.nii,2\n");
+    folder.assert_refuses(LIST, "--segments-column Label");
+    assert_eq!(folder.extract(&format!("{LIST} --segments *")).rows.len(), 2);
+    let greys = Volume::new(SIZE, UNIT, |[i, j, k]| (1 + i + SIZE[0] * (j + SIZE[1] * k)) as f64);
+    folder.write("greys.nii", Nifti::new(&greys).bytes);
+    folder.assert_refuses("--map adc=study/a/mask.nii --mask greys.nii", "swap --map and --mask");
+}
+
+#[test]
 fn a_choice_need_not_fit_every_case_but_must_fit_one() {
     let folder = folder("patient,roi,mask,adc\np,left,a/mask.nii,a/adc.nii\np,right,a/one.nii,a/adc.nii\n");
     assert_eq!(folder.extract(&format!("{LIST} --segments 1,2")).column("roi"), ["left/1", "left/2", "right"]);

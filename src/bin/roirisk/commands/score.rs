@@ -111,19 +111,24 @@ fn fill_identity(row: &mut Row, exams: &Exams, index: usize) {
     }
 }
 
-pub fn fill_result(row: &mut Row, card: &Card, scores: &Scores, index: usize) {
+/// `measuring` holds the flags that `extract` gave the ROI.
+pub fn fill_result(row: &mut Row, card: &Card, scores: &Scores, index: usize, measuring: &str) {
     row.text(scores.labels[index].map_or("", |label| &card.classes[usize::from(label)]));
     row.number(scores.risks[index]).number(scores.expected_losses[index]).number(scores.risk_errors[index]);
-    row.text(&flag_names(&scores.flags[index..=index]));
+    row.text(&flag_names(&scores.flags[index..=index], measuring));
 }
 
-/// The flags that any of these ROIs has.
-fn flag_names(rois: &[Flags]) -> String {
-    if rois.iter().all(|flags| flags.is_empty()) {
+/// The flags that any of these ROIs has, and then those of measuring them.
+fn flag_names(rois: &[Flags], measuring: &str) -> String {
+    if measuring.is_empty() && rois.iter().all(|flags| flags.is_empty()) {
         return String::new();
     }
     let raised = Flags::NAMES.iter().filter(|(flag, _)| rois.iter().any(|flags| flags.contains(*flag)));
-    raised.map(|(_, name)| *name).collect::<Vec<_>>().join(" ")
+    let mut names: Vec<&str> = raised.map(|(_, name)| *name).collect();
+    for name in measuring.split_whitespace() {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    names.join(" ")
 }
 
 fn print_rois(card: &Card, exams: &Exams, scores: &Scores, options: &Options, drivers: usize) -> Result<()> {
@@ -136,7 +141,7 @@ fn print_rois(card: &Card, exams: &Exams, scores: &Scores, options: &Options, dr
     output::print_table(&header, scores.risks.len(), |index, row| {
         fill_identity(row, exams, index);
         row.text(&exams.roi_name(index));
-        fill_result(row, card, scores, index);
+        fill_result(row, card, scores, index, &exams.measuring_flags(index));
         if options.biopsy_values {
             row.number(scores.biopsy_values[index]);
         }
@@ -169,7 +174,8 @@ fn print_exams(exams: &Exams, scores: &Scores) -> Result<()> {
         // An ROI with no risk is not counted, which would make the patient look healthier.
         let is_whole = rows.iter().all(|&index| !scores.risks[index].is_nan());
         row.numbers(if is_whole { &result.count_distribution } else { &[] });
-        row.text(&flag_names(&rows.iter().map(|&index| scores.flags[index]).collect::<Vec<_>>()));
+        let measuring = rows.iter().map(|&index| exams.measuring_flags(index)).collect::<Vec<_>>().join(" ");
+        row.text(&flag_names(&rows.iter().map(|&index| scores.flags[index]).collect::<Vec<_>>(), &measuring));
     })
 }
 

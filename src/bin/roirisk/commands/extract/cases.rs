@@ -56,6 +56,11 @@ impl Cases {
         let (patient, mask, exam, roi) = (need("patient")?, need("mask")?, table.find("exam")?, table.find("roi")?);
         let segments =
             args.segments_column.as_deref().map_or(Ok(table.find("segments")?), |name| need(name).map(Some))?;
+        let is_pyradiomics = table.find("image")?.is_some() && table.find("label")?.is_some();
+        ensure!(
+            !is_pyradiomics || segments.is_some() || !args.segments.is_empty(),
+            "in a pyradiomics list, 'Label' chooses each row's segment; pass --segments-column Label, or --segments '*' for all"
+        );
         ensure!(!table.is_empty(), "{} lists no case; add a row for each", table.source());
 
         let text =

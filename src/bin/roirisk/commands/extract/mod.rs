@@ -135,7 +135,23 @@ fn measure(args: &Args, maps: &[String], case: &Case, unmatched: &mut Vec<&Strin
         image.iter().try_for_each(|image| reader.measure(name, image, &mut measurement))?;
     }
     let known = case.patient.clone().or(Some(patient_id).filter(|id| !id.is_empty()));
-    Ok((measurement.finish()?, known.unwrap_or_else(|| case.mask.display().to_string())))
+    let measured = measurement.finish()?;
+    ensure!(
+        !looks_swapped(&measured),
+        "the mask has {} segments and the map only a few values; swap --map and --mask",
+        measured.rois.len()
+    );
+    Ok((measured, known.unwrap_or_else(|| case.mask.display().to_string())))
+}
+
+/// An image read as a label map gives an ROI for each grey level, and a label map read as an image has few values.
+fn looks_swapped(measured: &Measured) -> bool {
+    let is_extreme = |name: &&String| name.ends_with("_min") || name.ends_with("_max");
+    let cells = measured.columns.iter().cycle().zip(&measured.features).filter(|(name, _)| is_extreme(name));
+    let extremes: HashSet<u64> = cells.clone().map(|(_, value)| value.to_bits()).collect();
+    measured.rois.len() > 100
+        && (2..=16).contains(&extremes.len())
+        && cells.into_iter().all(|(_, value)| value.fract() == 0.0)
 }
 
 fn catalogue(segmentation: &Segmentation) -> String {

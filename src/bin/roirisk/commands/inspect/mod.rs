@@ -55,7 +55,7 @@ fn write_reference(model: &Arc<Model>, path: &Path) -> Result<()> {
         for value in patient.xyz_mm[3 * roi..][..axes].iter().chain(&patient.features[roi * width..][..width]) {
             row.number(*value);
         }
-        fill_result(row, card, &scores, index);
+        fill_result(row, card, &scores, index, "");
     })?;
     output::say(format_args!("Wrote {} synthetic patients to {}", patients.len(), path.display()));
     Ok(())
