@@ -939,6 +939,7 @@ roirisk_status roirisk_plan_forecast(double effect_size,
                                      roirisk_error **error);
 
 /// The fewest subjects of each class whose expected error is within `margin` of the Bayes error.
+/// Where guessing is already within it, no size is given and the status is `ROIRISK_ERROR_INVALID_ARGUMENT`.
 roirisk_status roirisk_plan_per_group(double effect_size,
                                       size_t feature_count,
                                       double margin,

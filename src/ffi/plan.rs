@@ -75,6 +75,7 @@ pub unsafe extern "C" fn roirisk_plan_forecast(
 }
 
 /// The fewest subjects of each class whose expected error is within `margin` of the Bayes error.
+/// Where guessing is already within it, no size is given and the status is `ROIRISK_ERROR_INVALID_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_plan_per_group(
     effect_size: f64,

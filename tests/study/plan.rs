@@ -120,6 +120,15 @@ fn the_size_for_a_margin_is_the_least_that_meets_it() {
 }
 
 #[test]
+fn there_is_no_size_where_guessing_meets_the_margin() {
+    for size in [0.0, 0.1] {
+        let error = Plan::new(size, 6).unwrap().per_group_within(0.02).unwrap_err();
+        assert!(error.kind() == roirisk::ErrorKind::InvalidArgument && error.to_string().contains("guessing"));
+    }
+    assert!(Plan::new(0.1, 6).unwrap().per_group_within(0.002).unwrap() > 1_000);
+}
+
+#[test]
 fn a_pilot_loses_its_bias_and_its_interval_covers() {
     let mut rng = rng(3);
     for (size, per_group, features) in [(1.0, 20, 1), (2.0, 10, 6), (1.5, 30, 10)] {

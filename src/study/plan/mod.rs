@@ -92,13 +92,22 @@ impl Plan {
         })
     }
 
+    /// Whether guessing errs within `margin` of the Bayes error, so that a study of any size would too.
+    pub fn chance_is_within(&self, margin: f64) -> bool {
+        0.5 - self.bayes_error() <= margin
+    }
+
     /// The fewest subjects a group whose [`Forecast::expected_error`] is within `margin` of the Bayes error.
     /// Only sizes with an invertible scatter count: below them, more subjects can raise the error.
+    /// There is no such size where [`Self::chance_is_within`] the margin.
     pub fn per_group_within(&self, margin: f64) -> Result<usize> {
+        check_margin(margin)?;
         require!(
-            (MIN_MARGIN..0.5).contains(&margin),
+            !self.chance_is_within(margin),
             InvalidArgument,
-            "the margin is {margin}; give a share of subjects from {MIN_MARGIN} to under 0.5, such as 0.02"
+            "no size can be recommended: the Bayes error is {:.3}, so guessing is already within the margin of \
+             {margin}; find features with a larger effect, or narrow the margin",
+            self.bayes_error()
         );
         let suffices = |per_group| self.error(per_group, Covariance::Estimated) <= self.bayes_error() + margin;
         let mut low = self.features.div_ceil(2) + 1;
@@ -123,6 +132,15 @@ impl Plan {
         let reach = self.effect_size / 2.0 * cut_factor(per_group).sqrt();
         direction::mean_over_cosine(self, per_group, covariance, |cosine| normal_cdf(-reach * cosine))
     }
+}
+
+pub fn check_margin(margin: f64) -> Result<()> {
+    require!(
+        (MIN_MARGIN..0.5).contains(&margin),
+        InvalidArgument,
+        "the margin is {margin}; give a share of subjects from {MIN_MARGIN} to under 0.5, such as 0.02"
+    );
+    Ok(())
 }
 
 /// t = 2n/(2n + 1). The midpoint of two estimated means has variance 1/(2n).

@@ -5,7 +5,7 @@ use crate::report::chart::{Axis, Chart, GREY, Mark, PALETTE};
 use crate::tables::CohortArgs;
 use anyhow::Result;
 use rayon::prelude::*;
-use roirisk::study::plan::{Forecast, MAX_EFFECT_SIZE, MAX_PER_GROUP, Pilot, Plan};
+use roirisk::study::plan::{Forecast, MAX_EFFECT_SIZE, MAX_PER_GROUP, Pilot, Plan, check_margin};
 use roirisk::study::require_one_row_each;
 use std::path::PathBuf;
 
@@ -38,6 +38,9 @@ pub struct Args {
     table: CohortArgs,
 }
 
+/// A Bayes error this close to 0.5 makes a rule of little use, however large the study.
+const NEAR_CHANCE: f64 = 0.1;
+
 /// (name, value, meaning)
 type Quantity = (&'static str, f64, &'static str);
 
@@ -49,18 +52,43 @@ pub fn run(args: Args) -> Result<()> {
     let estimated = pilot.map_or(0.0, |(pilot, _)| pilot.effect_size.min(MAX_EFFECT_SIZE));
     let features = args.feature_count.or(pilot.map(|(_, features)| features)).unwrap_or(1);
     let plan = Plan::new(args.effect_size.unwrap_or(estimated), features)?;
-    let needed = plan.per_group_within(args.margin)?;
+    check_margin(args.margin)?;
+    // A pilot's `effect_size` is often above 0 for pure noise, so its unbiased square must clear the margin too.
+    let unbiased = pilot.map(|(pilot, _)| pilot.squared_effect_size.max(0.0).sqrt().min(MAX_EFFECT_SIZE));
+    let is_noise = Plan::new(unbiased.unwrap_or(plan.effect_size()), features)?.chance_is_within(args.margin);
+    let (needed, meaning) = match plan.per_group_within(args.margin) {
+        Err(reason) if plan.chance_is_within(args.margin) => {
+            note(reason);
+            (None, "none: guessing is already within the margin")
+        }
+        _ if is_noise => {
+            note("no size can be recommended: the pilot's groups differ about as chance would make them; enlarge it");
+            (None, "none: the pilot shows no effect beyond chance")
+        }
+        Ok(needed) if plan.chance_is_within(NEAR_CHANCE.max(2.0 * args.margin)) => {
+            let (error, least) = (plan.forecast(needed)?.expected_error, plan.bayes_error());
+            note(format_args!(
+                "{needed} a group give an error of {error:.3}, which is near chance; no study gets below {least:.3}"
+            ));
+            (Some(needed), "subjects in each group that bring expected_error within it; that error is near chance")
+        }
+        needed => (Some(needed?), "subjects in each group that bring expected_error within it"),
+    };
 
     let mut quantities = vec![
         ("effect_size", plan.effect_size(), "distance between the class means in standard deviations"),
         ("features", features as f64, "features that the rule is fitted on"),
     ];
     quantities.extend(pilot.iter().flat_map(|(pilot, _)| of_pilot(pilot)));
-    let per_group = args.per_group.unwrap_or(needed);
-    quantities.push(("per_group", per_group as f64, "subjects in each group for the errors below"));
-    quantities.extend(of_forecast(&plan.forecast(per_group)?));
+    let per_group = args.per_group.or(needed);
+    let count = |size: Option<usize>| size.map_or(f64::NAN, |size| size as f64);
+    quantities.push(("per_group", count(per_group), "subjects in each group for the errors below"));
+    match per_group {
+        Some(per_group) => quantities.extend(of_forecast(&plan.forecast(per_group)?)),
+        None => quantities.push(bayes_error(plan.bayes_error())),
+    }
     quantities.push(("margin", args.margin, "error allowed above the Bayes error"));
-    quantities.push(("per_group_needed", needed as f64, "subjects in each group that bring expected_error within it"));
+    quantities.push(("per_group_needed", count(needed), meaning));
 
     if let Some(figure) = &args.figure {
         write_file(figure, chart(&plan, per_group, needed)?.svg()?.as_bytes())?;
@@ -69,7 +97,10 @@ pub fn run(args: Args) -> Result<()> {
         let is_count =
             |name: &str| ["features", "per_group", "pilot_subjects"].iter().any(|count| name.starts_with(count));
         let json = |&(name, value, _): &Quantity| {
-            (name, if is_count(name) { (value as u64).into() } else { serde_json::Value::from(value) })
+            (
+                name,
+                if is_count(name) && !value.is_nan() { (value as u64).into() } else { serde_json::Value::from(value) },
+            )
         };
         return print_json(&quantities.iter().map(json).collect());
     }
@@ -104,6 +135,10 @@ fn of_pilot(pilot: &Pilot) -> [Quantity; 5] {
     ]
 }
 
+fn bayes_error(value: f64) -> Quantity {
+    ("bayes_error", value, "the least that any rule can reach")
+}
+
 fn of_forecast(forecast: &Forecast) -> [Quantity; 7] {
     [
         ("expected_error", forecast.expected_error, "everything estimated: the figure to plan on"),
@@ -114,15 +149,15 @@ fn of_forecast(forecast: &Forecast) -> [Quantity; 7] {
             "only the cut and the order of the means estimated",
         ),
         ("expected_error_known_order", forecast.expected_error_known_order, "only the cut estimated"),
-        ("bayes_error", forecast.bayes_error, "the least that any rule can reach"),
+        bayes_error(forecast.bayes_error),
         ("bhattacharyya_bound", forecast.bhattacharyya_bound, "an upper bound on the Bayes error"),
         ("expected_bhattacharyya", forecast.expected_bhattacharyya, "the mean of that bound's plug-in estimate"),
     ]
 }
 
-fn chart(plan: &Plan, per_group: usize, needed: usize) -> Result<Chart> {
+fn chart(plan: &Plan, per_group: Option<usize>, needed: Option<usize>) -> Result<Chart> {
     const STEPS: i32 = 100;
-    let most = (2 * per_group.max(needed)).clamp(20, MAX_PER_GROUP) as f64;
+    let most = (2 * per_group.max(needed).unwrap_or(500)).clamp(20, MAX_PER_GROUP) as f64;
     let mut sizes: Vec<usize> = (0..=STEPS)
         .map(|step| (2.0 * (most / 2.0).powf(f64::from(step) / f64::from(STEPS))).round() as usize)
         .collect();
@@ -143,9 +178,15 @@ fn chart(plan: &Plan, per_group: usize, needed: usize) -> Result<Chart> {
             .with("Covariance known", Mark::Line, PALETTE[2], curve(|at| at.expected_error_known_covariance))
             .with("Direction known", Mark::Line, PALETTE[4], curve(|at| at.expected_error_known_direction));
     }
-    let error = plan.forecast(per_group)?.expected_error;
-    Ok(chart
+    chart = chart
         .with("Expected Bhattacharyya estimate", Mark::Dashed, PALETTE[3], curve(|at| at.expected_bhattacharyya))
-        .with("Bayes error", Mark::Dashed, GREY, curve(|at| at.bayes_error))
-        .with(format!("{per_group} in each group: {error:.3}"), Mark::Dots, PALETTE[1], [(per_group as f64, error)]))
+        .with("Bayes error", Mark::Dashed, GREY, curve(|at| at.bayes_error));
+    let Some(per_group) = per_group else { return Ok(chart) };
+    let error = plan.forecast(per_group)?.expected_error;
+    Ok(chart.with(
+        format!("{per_group} in each group: {error:.3}"),
+        Mark::Dots,
+        PALETTE[1],
+        [(per_group as f64, error)],
+    ))
 }
