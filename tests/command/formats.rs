@@ -74,7 +74,14 @@ fn each_way_of_saving_gives_the_same_model_and_scores() {
     fill(workbook.add_worksheet().write(0, 1, "A title").unwrap().write(9, 12, "A note").unwrap(), &clean, 2, 1);
     let mut as_text = Workbook::new();
     fill(as_text.add_worksheet(), &clean.clone().map("flow", |_, cell| cell.replace('.', ",")), 0, 0);
+    let mut merged = Workbook::new();
+    let sheet = merged.add_worksheet();
+    fill(sheet, &clean, 0, 0);
+    for top in (1..clean.0.len() as u32).step_by(3) {
+        sheet.merge_range(top, 0, top + 2, 0, &clean.0[top as usize][0], &Format::new()).unwrap();
+    }
     let binaries = [
+        ("workbook with merged patients", merged.save_to_buffer().unwrap()),
         ("UTF-16 LE", utf16(&clean.joined('\t'), u16::to_le_bytes)),
         ("UTF-16 BE", utf16(&csv, u16::to_be_bytes)),
         ("workbook", workbook.save_to_buffer().unwrap()),
@@ -146,6 +153,9 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
         (noted.replacen(",a\np2,r0", ",\"a\np2,r0", 1), vec!["row 7", "quote"]),
         (clean.csv() + "Total,,1,1,1,,70,200000\n", vec!["row 74", "delete"]),
         (clean.clone().rename("x", "Flow").rename("flow", "FLOW").without(&["y", "z"]).csv(), vec!["two columns"]),
+        (clean.joined(' '), vec!["spaces separate"]),
+        (decimal_commas().joined(' ').replace('"', ""), vec!["spaces separate"]),
+        (clean.joined('|'), vec!["pipes (|) separate"]),
         (String::new(), vec!["empty"]),
         ("\0\0\0\0".into(), vec!["no table"]),
         ("PK\u{3}\u{4} cut".into(), vec!["workbook"]),
@@ -155,6 +165,7 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
         folder.score(&table, "").refuses(&words);
         assert!(!folder.path("new.model").exists());
     }
+    folder.score(b"\x1F\x8B\x08\0\0\0\0\0", "").refuses(&["gzip", "unpack"]);
 }
 
 #[test]

@@ -102,6 +102,9 @@ fn a_transposed_file_stops_but_a_large_atlas_does_not() {
         let series = recording(0, rois, time_points);
         folder.write("series", csv(&series));
         folder.run("connectivity subjects.csv");
+        let header: Vec<String> = (1..=time_points).map(|time| format!("V{time}")).collect();
+        folder.write("series", format!("{}\n{}", header.join(","), lines(&series, ",", |_| String::new())));
+        folder.refuses("connectivity subjects.csv", 1, "looks transposed");
         for start in [|_| String::new(), |roi| format!("area{roi},")] {
             folder.write("series", lines(&series, ",", start));
             folder.refuses("connectivity subjects.csv", 1, "looks transposed");
@@ -109,6 +112,87 @@ fn a_transposed_file_stops_but_a_large_atlas_does_not() {
         let table = folder.run("connectivity subjects.csv --time across --fisher-z --rois area4,AREA1").0;
         assert_close(cell(&table, 0, "z:AREA1~area4"), pearson(&series[1], &series[4]).atanh(), 1e-13);
     }
+}
+
+#[test]
+fn numeric_labels_are_no_time_point() {
+    let (folder, series) = (Folder::new(), recording(0, 3, 40));
+    folder.write("subjects.csv", "subject,file\na,series\n");
+    let down = |header: &str| (format!("{header}\n{}", csv(&series)), "");
+    let across = |labels: [&str; 3]| (lines(&series, ",", |roi| format!("{},", labels[roi])), " --time across");
+    for (text, options) in [
+        down("1035,17,53"),
+        down("1035.0,17.0,53.0"),
+        down("1.035e+03,1.7e+01,5.3e+01"),
+        across(["1035", "17", "53"]),
+        across(["1035.0", "17.0", "53.0"]),
+        across(["#1035", "#17", "#53"]),
+    ] {
+        folder.write("series", &text);
+        let table = folder.run(&format!("connectivity subjects.csv{options}")).0;
+        assert_close(cell(&table, 0, "r:53~1035"), pearson(&series[0], &series[2]), 1e-13);
+    }
+
+    let whole: Vec<Vec<f64>> =
+        series.iter().map(|roi| roi.iter().map(|x| (500.0 + 20.0 * x).round()).collect()).collect();
+    for text in [csv(&whole), format!("#1,#2,#3\n{}", csv(&whole)), format!("0,1,2\n{}", csv(&whole))] {
+        folder.write("series", text);
+        assert_close(
+            cell(&folder.run("connectivity subjects.csv").0, 0, "r:1~3"),
+            pearson(&whole[0], &whole[2]),
+            1e-13,
+        );
+    }
+    for text in [format!("1035,17,53\n{}", csv(&whole)), down("17,17,53").0] {
+        folder.write("series", text);
+        folder.refuses("connectivity subjects.csv", 1, "labels or data");
+    }
+    folder.write("series", lines(&whole, ",", |roi| format!("{},", [1035, 17, 53][roi])));
+    folder.refuses("connectivity subjects.csv --time across", 1, "labels or data");
+}
+
+#[test]
+fn positions_clocks_and_censoring_change_no_number_of_an_roi() {
+    let (folder, series) = (Folder::new(), recording(0, 3, 40));
+    folder.write("subjects.csv", "subject,file\na,series\n");
+    let clock = |time: fn(usize) -> usize| vec![(0..40).map(|row| time(row) as f64).collect::<Vec<_>>()];
+    let (seconds, with_gaps, restarted) = (clock(|row| 2 * row), clock(|row| row * row), clock(|row| row % 20));
+    let beside = |before: &[Vec<f64>], after: &[Vec<f64>]| csv(&[before, &series, after].concat());
+    for (text, options, is_noted) in [
+        (format!("0,1,2\n{}", csv(&series)), "", false),
+        (format!("0,0,0\n{}0,0,0\n", csv(&series)), "", false),
+        (lines(&series, ",", |roi| format!("{roi},")), " --time across", false),
+        (format!(",0,1,2\n{}", beside(&with_gaps, &[])), "", true),
+        (format!(",Time (s),1,2,3\n{}", beside(&[with_gaps.clone(), seconds.clone()].concat(), &[])), "", true),
+        (format!("1,2,3,seconds\n{}", beside(&[], &seconds)), "", true),
+        (format!("1,2,3,run\n{}", beside(&[], &clock(|row| row / 20))), "", true),
+        (beside(&with_gaps, &restarted), "", true),
+        (lines(&[series.clone(), seconds.clone()].concat(), ",", |_| String::new()), " --time across", true),
+    ] {
+        folder.write("series", &text);
+        let (table, notes) = folder.run(&format!("connectivity subjects.csv{options}"));
+        assert!(table.starts_with("patient,r:1~2,r:1~3,r:2~3\n"), "{table} from {text}");
+        assert_close(cell(&table, 0, "r:1~3"), pearson(&series[0], &series[2]), 1e-13);
+        assert_eq!(notes.contains("left out"), is_noted, "{text}");
+    }
+}
+
+#[test]
+fn plan_gives_no_size_where_guessing_would_do() {
+    let folder = Folder::new();
+    let plan = folder.json("plan --effect-size 0.1 --features 6 --figure plan.svg");
+    assert!(plan["per_group_needed"].is_null() && plan["per_group"].is_null());
+    assert_close(plan["bayes_error"].as_f64().unwrap(), 0.48006, 1e-5);
+    let (table, notes) = folder.run("plan --effect-size 0.1 --features 6 --per-group 50");
+    assert!(table.contains("\nexpected_error,0.4") && table.contains("\nper_group_needed,,none"), "{table}");
+    assert!(notes.contains("guessing"));
+    assert!(folder.run("plan --effect-size 0.3 --features 6").0.contains("near chance"));
+    assert!(!folder.run("plan --effect-size 1 --features 6").0.contains("near chance"));
+    // Hedges' g is 0.26 here, but the unbiased square is negative.
+    folder.write("pilot.csv", "patient,label,a\np,0,1\nq,0,2\nr,0,3\ns,1,1.33\nt,1,2.33\nu,1,3.33\n");
+    let plan = folder.json("plan --pilot pilot.csv");
+    assert!(plan["effect_size"].as_f64().unwrap() > 0.2 && plan["per_group_needed"].is_null());
+    folder.refuses("plan --effect-size 1 --margin 0.7", 2, "margin");
 }
 
 #[test]

@@ -108,9 +108,17 @@ fn an_unusable_series_is_missing_and_named_and_shifts_nothing() {
 #[test]
 fn censored_time_points_are_skipped() {
     let series = recording(9, 30);
-    let censored: Vec<_> = series.iter().map(|roi| [&[f64::NAN], &roi[..5], &[f64::NAN], &roi[5..]].concat()).collect();
     let mut connectivity = Connectivity::new(&names(9), Transform::Pearson).unwrap();
-    assert_same(connectivity.correlate(&by_time(&censored), Layout::TimeByRoi).unwrap(), &expected(&series));
+    for mark in [f64::NAN, 0.0] {
+        let censored: Vec<_> = series.iter().map(|roi| [&[mark], &roi[..5], &[mark], &roi[5..]].concat()).collect();
+        assert_same(connectivity.correlate(&by_time(&censored), Layout::TimeByRoi).unwrap(), &expected(&series));
+        assert_same(connectivity.correlate(&censored.concat(), Layout::RoiByTime).unwrap(), &expected(&series));
+    }
+
+    let mut series = series;
+    (series[0][4], series[1][4]) = (0.0, 0.0);
+    let mut pair = Connectivity::of_network(&names(9), &names(2), Transform::Pearson).unwrap();
+    assert_same(pair.correlate(&by_time(&series), Layout::TimeByRoi).unwrap(), &expected(&series[..2]));
 }
 
 #[test]

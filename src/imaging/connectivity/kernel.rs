@@ -81,8 +81,12 @@ impl Kernel {
             panel.starts = std::array::from_fn(|lane| columns.get(lane).copied().flatten().unwrap_or(0) * roi_stride);
             panel.adjacent = panel.starts.windows(2).all(|pair| pair[1] == pair[0] + 1);
         }
-        let measured =
-            |time: &usize| columns.iter().flatten().any(|column| !series[column * roi_stride + time].is_nan());
+        let measured = |&time: &usize| {
+            let value = |column: usize| series[column * roi_stride + time];
+            // Zeros mean censoring only across the whole recording: a few ROIs may be 0 together by chance.
+            columns.iter().flatten().any(|&column| !value(column).is_nan())
+                && (0..series.len() / time_points).any(|column| value(column).abs() > 0.0)
+        };
         self.times.clear();
         self.times.try_reserve(time_points)?;
         self.times.extend((0..time_points).map(|time| time * time_stride).filter(measured));

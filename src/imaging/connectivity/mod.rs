@@ -154,7 +154,7 @@ impl Connectivity {
     }
 
     /// One value for each of [`Self::feature_names`]. A missing one is NaN, and [`Self::notes`] says why.
-    /// A time point at which the whole network is NaN counts as censored, and is skipped.
+    /// A time point at which the whole network is NaN, or the whole recording is 0, counts as censored and is skipped.
     pub fn correlate(&mut self, series: &[f64], layout: Layout) -> Result<&[f64]> {
         self.notes.clear();
         let (rois, time_points) = (self.recorded, series.len() / self.recorded);

@@ -3,6 +3,7 @@
 mod decode;
 mod options;
 
+pub use decode::labels::{Start, judge_start, loose_number};
 pub use decode::needs_guard;
 pub use options::{CohortArgs, FormatArgs, RoleArgs};
 

@@ -1,6 +1,6 @@
 //! One file of time series.
 
-use crate::tables::{FormatArgs, read_matrix};
+use crate::tables::{FormatArgs, Start, judge_start, loose_number, read_matrix};
 use anyhow::{Result, bail, ensure};
 use roirisk::imaging::connectivity::Layout;
 use roirisk::table::{Notation, Table};
@@ -9,6 +9,9 @@ use std::path::Path;
 /// Columns that say when or whence, as data frames and AFNI's 3dROIstats write them.
 const NOT_ROIS: [&str; 12] =
     ["time", "timepoint", "time_point", "t", "tr", "volume", "frame", "index", "row", "file", "sub-brick", "subbrick"];
+
+/// Fewer time points than this can be smooth, or keep rising, by accident.
+const SHORTEST_SCAN: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Time {
@@ -24,7 +27,7 @@ pub struct Recording {
     pub is_named: bool,
     pub series: Vec<f64>,
     pub layout: Layout,
-    /// The columns that are no ROI.
+    /// The columns or rows that are no ROI.
     pub left_columns: Vec<String>,
 }
 
@@ -36,15 +39,20 @@ impl Recording {
     }
 
     fn down(table: &Table, is_assumed: bool) -> Result<Self> {
-        let (names, is_named) = (table.names(), has_header(table));
+        let names: Vec<String> = table.names().iter().map(|name| roi_name(name)).collect();
+        let has_positions = counts_from_zero(names.iter().filter(|name| Notation::is_number(name)));
         let is_text =
             |column| (0..table.len()).all(|row| table.value(row, column).is_nan()) && table.numbers(&[column]).is_err();
         let says_when = |column: usize| NOT_ROIS.iter().any(|name| names[column].eq_ignore_ascii_case(name));
         let is_roi = |&column: &usize| {
-            let is_index = column == 0 && ((is_named && names[0].is_empty()) || rises_evenly(table));
-            !is_index && !says_when(column) && !is_text(column)
+            let values: Vec<f64> = (0..table.len()).map(|row| table.value(row, column)).collect();
+            let is_index = column == 0 && has_header(table) && names[0].is_empty();
+            // Only under a word: to drop a column that is known by its place would renumber the rest.
+            let is_run = is_word(&names[column]) && counts_runs(&values);
+            !is_index && !is_run && !says_when(column) && !is_text(column) && !is_clock(&values)
         };
         let (columns, left): (Vec<usize>, Vec<usize>) = (0..table.width()).partition(is_roi);
+        let is_named = has_header(table) && !(has_positions && columns.iter().all(|&column| !is_word(&names[column])));
         let transposed = || {
             format!(
                 "{} looks transposed, with {} ROIs in its rows and time running across; pass --time across if so, \
@@ -54,10 +62,7 @@ impl Recording {
             )
         };
         ensure!(!(is_assumed && is_text(0) && !says_when(0)), transposed());
-        if let Some(name) = names
-            .iter()
-            .find(|name| Notation::POINT.parse(&name.replace(',', ".")).is_some_and(|value| value.fract().abs() > 0.0))
-        {
+        if let Some(name) = names.iter().find(|name| loose_number(name).fract().abs() > 0.0) {
             bail!(
                 "in {}, the header holds {name}, which is no ROI's name; if that row is data, make every cell of it \
                  a number, and if it holds times, pass --time across",
@@ -65,8 +70,7 @@ impl Recording {
             );
         }
         let series = table.numbers(&columns)?;
-        let has_words = names.iter().any(|name| !name.is_empty() && !Notation::is_number(name));
-        ensure!(!(is_assumed && looks_transposed(&series, columns.len(), is_named, has_words)), transposed());
+        ensure!(!(is_assumed && looks_transposed(&series, columns.len(), is_named)), transposed());
         let name = |&column: &usize| {
             if names[column].is_empty() { format!("column {}", column + 1) } else { names[column].clone() }
         };
@@ -84,20 +88,50 @@ impl Recording {
     }
 
     fn across(table: &Table) -> Result<Self> {
-        let first: Vec<String> =
-            (0..table.len()).map(|row| table.text(row, 0).trim_start_matches('#').into()).collect();
-        let labels: Option<Vec<u32>> = first.iter().map(|cell| cell.parse().ok()).collect();
-        let is_named = labels.is_some_and(|labels| labels.is_sorted_by(|a, b| a < b))
-            || (has_header(table) && table.names()[0].is_empty())
-            || first.iter().all(|cell| !Notation::is_number(cell) && Notation::default().parse(cell).is_none());
+        let after_first = |row: usize| (1..table.width()).map(move |column| table.value(row, column));
+        let (left, rows): (Vec<usize>, Vec<usize>) =
+            (0..table.len()).partition(|&row| is_clock(&after_first(row).collect::<Vec<_>>()));
+        let first: Vec<_> = rows.iter().map(|&row| table.text(row, 0)).collect();
+        let is_label = |cell: &str| !Notation::is_number(cell) && Notation::default().parse(cell).is_none();
+        let has_labels =
+            (has_header(table) && table.names()[0].is_empty()) || first.iter().all(|cell| is_label(cell)) || {
+                let firsts: Vec<f64> = first.iter().map(|cell| loose_number(cell)).collect();
+                let start = judge_start(&firsts, |roi| after_first(rows[roi]));
+                ensure!(
+                    start != Start::Ambiguous,
+                    "in {}, the first column may be labels or data; put # before each label, or add a column such as \
+                 #1, #2, #3 before the data",
+                    table.source()
+                );
+                start == Start::Labels
+            };
+        let labels: Vec<String> = first.iter().map(|cell| roi_name(cell.trim_start_matches('#'))).collect();
+        let is_named = has_labels && !counts_from_zero(labels.iter());
+        let columns: Vec<usize> = (usize::from(has_labels)..table.width()).collect();
+        let all = table.numbers(&columns)?;
         Ok(Self {
-            series: table.numbers(&(usize::from(is_named)..table.width()).collect::<Vec<_>>())?,
-            rois: if is_named { first } else { numbered(table.len()) },
+            series: rows.iter().flat_map(|row| &all[row * columns.len()..][..columns.len()]).copied().collect(),
+            rois: if is_named { labels } else { numbered(rows.len()) },
             is_named,
             layout: Layout::RoiByTime,
-            left_columns: Vec::new(),
+            left_columns: left.iter().map(|&row| format!("row {}", table.row_number(row))).collect(),
         })
     }
+}
+
+/// 2001.0 and 2.001e3 are the label 2001.
+fn roi_name(cell: &str) -> String {
+    let value = loose_number(cell);
+    if value.fract() == 0.0 && cell.contains(['.', ',', '+']) { value.to_string() } else { cell.into() }
+}
+
+fn is_word(name: &str) -> bool {
+    !name.is_empty() && !Notation::is_number(name)
+}
+
+/// 0, 1, 2… are a data frame's positions. As names, they would make ROI 3 another than in a file with no header.
+fn counts_from_zero<'a>(names: impl Iterator<Item = &'a String>) -> bool {
+    names.enumerate().all(|(place, name)| *name == place.to_string())
 }
 
 fn has_header(table: &Table) -> bool {
@@ -108,29 +142,42 @@ fn numbered(count: usize) -> Vec<String> {
     (1..=count).map(|roi| roi.to_string()).collect()
 }
 
-/// Whether the first column is a clock or a counter, in a file long enough for that to be no accident.
-fn rises_evenly(table: &Table) -> bool {
-    let step = |row| table.value(row, 0) - table.value(row - 1, 0);
-    table.len() >= 20 && (1..table.len()).all(|row| (step(row) - step(1)).abs() < 0.01 * step(1))
+fn steps(values: &[f64]) -> Vec<f64> {
+    let measured: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    measured.windows(2).map(|pair| pair[1] - pair[0]).collect()
+}
+
+/// A clock or a counter never turns back, or else keeps one pace between its gaps and restarts.
+fn is_clock(values: &[f64]) -> bool {
+    const FEWEST_STEPS: usize = 4;
+    let mut steps = steps(values);
+    let count = steps.len();
+    if count < FEWEST_STEPS {
+        return false;
+    }
+    let is_monotone = steps.iter().all(|&step| step > 0.0) || steps.iter().all(|&step| step < 0.0);
+    let pace = *steps.select_nth_unstable_by(count / 2, f64::total_cmp).1;
+    let even = steps.iter().filter(|&step| (step - pace).abs() < 0.01 * pace.abs()).count();
+    let is_whole = || steps.iter().all(|step| step.fract() == 0.0);
+    (is_monotone && (count + 1 >= SHORTEST_SCAN || (is_whole() && 2 * even > count))) || 5 * even >= 4 * count
+}
+
+/// 1, 1, … 2, 2, … as the number of a run or a session.
+fn counts_runs(values: &[f64]) -> bool {
+    let steps = steps(values);
+    values.len() >= SHORTEST_SCAN && steps.contains(&1.0) && steps.iter().all(|&step| step == 0.0 || step == 1.0)
 }
 
 /// A BOLD signal is far smoother along time than from ROI to ROI. The shape alone cannot tell, since an atlas may have
 /// more ROIs than a scan has time points.
-fn looks_transposed(values: &[f64], width: usize, is_named: bool, has_words: bool) -> bool {
-    const SHORTEST_SCAN: usize = 20;
+fn looks_transposed(values: &[f64], width: usize, is_named: bool) -> bool {
     const CLEARLY: f64 = 0.15;
     if width < SHORTEST_SCAN {
         return false;
     }
     let is_wide = width * width > values.len();
     let (down, across) = smoothness(values, width);
-    if has_words {
-        is_wide && across > down + CLEARLY
-    } else if is_wide && !is_named {
-        down < across + CLEARLY
-    } else {
-        across > down + CLEARLY
-    }
+    if is_wide && !is_named { down < across + CLEARLY } else { across > down + CLEARLY }
 }
 
 /// The correlation of neighbours down the columns and along the rows, once each row's and column's mean is taken out.

@@ -95,6 +95,7 @@ impl Sample {
 
     fn is_one_column(&self) -> bool {
         self.records.iter().all(|record| record.len() == 1 || is_comment(record))
+            && self.records.iter().any(|record| record.len() == 1)
     }
 
     /// Whether a blank follows each separator, which hides an opening quote from the reader.
@@ -120,6 +121,9 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
         let separator = char::from(sample.separator);
         text = text.replace(&format!("{separator} \""), &format!("{separator}\""));
         sample = Sample::best(&text)?;
+    }
+    if let Some(marks) = other_separator(&text, &sample, options)? {
+        bail!("in {source}, {marks} separate the cells; save it with commas, semicolons or tabs between them");
     }
     let layout = Layout::find(&sample.records, options)?;
     let cells = || sample.records[layout.above..].iter().flatten();
@@ -152,6 +156,25 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
         above += rows;
     }
     Ok(table)
+}
+
+/// The name of a separator that we do not read, if it fits the text better than `sample`'s.
+fn other_separator(text: &str, sample: &Sample, options: Options) -> Result<Option<&'static str>> {
+    let head = &text[..sample.ends.last().map_or(0, |end| end.0)];
+    if sample.separator != b'|'
+        && head.contains('|')
+        && Sample::new(head, b'|')?.agreement() > sample.agreement().max(0.5)
+    {
+        return Ok(Some("pipes (|)"));
+    }
+    let is_decimal = |around: &[u8]| around[0].is_ascii_digit() && around[2].is_ascii_digit();
+    let has_only_decimal_commas =
+        || sample.separator == b',' && head.as_bytes().windows(3).filter(|around| around[1] == b',').all(is_decimal);
+    if options.is_matrix || !(sample.is_one_column() || has_only_decimal_commas()) {
+        return Ok(None);
+    }
+    let has_blanks = |record: &&StringRecord| record.as_slice().trim().contains(' ');
+    Ok((2 * sample.records.iter().filter(has_blanks).count() > sample.records.len() + 1).then_some("spaces"))
 }
 
 /// `quoted` is the separator, if the text has quotes.

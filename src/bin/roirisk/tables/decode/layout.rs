@@ -1,7 +1,8 @@
 //! Where the header is, and which rows below it are data.
 
+use super::labels::{Start, judge_start, loose_number};
 use super::{MAX_COLUMNS, Options, unguarded};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use csv::StringRecord;
 use roirisk::table::{Notation, Table};
 use std::collections::BTreeMap;
@@ -48,7 +49,8 @@ impl Layout {
         ensure!(!sample.is_empty(), "{source} is empty; give it a header and a row for each ROI");
         let widest = sample.iter().map(StringRecord::len).max().unwrap_or(0);
         ensure!(widest <= MAX_COLUMNS, "{source} has {widest} columns, and the limit is {MAX_COLUMNS}");
-        let header = if options.is_matrix { matrix_header(sample) } else { Ok(table_header(sample, widest, options)) };
+        let header =
+            if options.is_matrix { matrix_header(sample, source)? } else { Ok(table_header(sample, widest, options)) };
         let above = header.map_or_else(|first| first, |header| header + 1);
         let below = &sample[above..];
         let usual = commonest_length(below.iter()).map_or(0, |(length, _)| length);
@@ -148,30 +150,41 @@ fn table_header(sample: &[StringRecord], widest: usize, options: Options) -> usi
 }
 
 /// The header's row, or if there is none, the first row of numbers.
-fn matrix_header(sample: &[StringRecord]) -> Result<usize, usize> {
+fn matrix_header(sample: &[StringRecord], source: &str) -> Result<Result<usize, usize>> {
+    // Where each row is an ROI, its label may be marked as a header's would be.
+    let is_labelled = |record: &StringRecord| {
+        is_comment(record)
+            && !record[0].trim().contains(' ')
+            && record[0].trim() != "#"
+            && 2 * numbers(record) > filled(record)
+    };
+    let marks_rois = sample.last().is_some_and(is_labelled);
+    let is_comment = |record: &StringRecord| is_comment(record) && !(marks_rois && is_labelled(record));
     let fullest = sample.iter().filter(|record| !is_comment(record)).map(filled).max().unwrap_or(0);
     let is_data = |record: &StringRecord| {
         let readable =
             record.iter().filter(|cell| !is_empty(cell) && Notation::default().parse(cell).is_some()).count();
         !is_comment(record) && 2 * filled(record) > fullest && 2 * readable.max(numbers(record)) > filled(record)
     };
-    let Some(first) = sample.iter().position(is_data) else { return Ok(0) };
+    let Some(first) = sample.iter().position(is_data) else { return Ok(Ok(0)) };
     let width = last_filled(&sample[first]);
     if let Some(above) = first.checked_sub(1).filter(|&above| last_filled(&sample[above]) >= width) {
         // A comment with as many words as there are columns is still a comment.
         let record = &sample[above];
         if !is_comment(record) || (last_filled(record) == width && record[0].trim() != "#") {
-            return Ok(above);
+            return Ok(Ok(above));
         }
     }
-    // An atlas's labels or a data frame's default names: rising whole numbers above measurements.
-    // A word may name the first column, as in `Time,1,2,3`.
-    let cells = sample[first].iter().skip(usize::from(!Notation::is_number(&sample[first][0])));
-    let labels: Option<Vec<u32>> = cells.filter(|cell| !is_empty(cell)).map(|cell| cell.trim().parse().ok()).collect();
-    let has_fractions = sample[first + 1..].iter().flatten().any(|cell| cell.contains(['.', ',']));
-    match labels {
-        Some(labels) if labels.len() > 1 && labels.is_sorted_by(|a, b| a < b) && has_fractions => Ok(first),
-        _ => Err(first),
+    let firsts: Vec<f64> = sample[first].iter().map(loose_number).collect();
+    let below =
+        |column: usize| sample[first + 1..].iter().filter_map(move |record| record.get(column)).map(loose_number);
+    match judge_start(&firsts, below) {
+        Start::Labels => Ok(Ok(first)),
+        Start::Data => Ok(Err(first)),
+        Start::Ambiguous => bail!(
+            "in {source}, the first row of numbers may be labels or data; put # before each label, or add a header \
+             such as #1 #2 #3 above the data"
+        ),
     }
 }
 

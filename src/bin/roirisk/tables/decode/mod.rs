@@ -1,10 +1,11 @@
 //! Bytes to a table. It uses nothing else of the command, so that a fuzz target can include it.
 
 mod delimited;
+pub mod labels;
 mod layout;
 mod workbook;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use roirisk::limits::MAX_WIDE_FEATURES;
 use roirisk::table::{Notation, Table};
@@ -13,6 +14,15 @@ use roirisk::table::{Notation, Table};
 pub const MAX_COLUMNS: usize = MAX_WIDE_FEATURES + 1_000;
 /// Text that starts with one of these is a formula to a spreadsheet.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// How each kind of compressed file starts.
+const COMPRESSIONS: [(&[u8], &str); 5] = [
+    (b"\x1F\x8B", "gzip"),
+    (b"BZh91AY", "bzip2"),
+    (b"\xFD7zXZ", "xz"),
+    (b"\x28\xB5\x2F\xFD", "zstd"),
+    (b"7z\xBC\xAF", "7-Zip"),
+];
 
 /// What to expect of a file.
 #[derive(Clone, Copy)]
@@ -53,6 +63,9 @@ pub fn decode(bytes: Vec<u8>, options: Options) -> Result<Table> {
         !bytes.starts_with(b"\xD0\xCF\x11\xE0"),
         "{source} is an .xls workbook or has a password; save it as .xlsx or CSV, with no password"
     );
+    if let Some((_, name)) = COMPRESSIONS.iter().find(|(start, _)| bytes.starts_with(start)) {
+        bail!("{source} is compressed with {name}; unpack it first");
+    }
     let text = to_text(bytes);
     ensure!(
         text.bytes().take(256).filter(|byte| *byte == 0).count() < 3,

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use csv::StringRecord;
 use roirisk::table::{Table, listed};
+use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
 
 /// The widest sheet that a spreadsheet writes.
@@ -15,6 +16,7 @@ const MAX_SHEET_CELLS: usize = 200_000_000;
 
 type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
 
+#[derive(Clone)]
 enum Value {
     Number(f64),
     Text(String),
@@ -49,9 +51,47 @@ impl Row {
     }
 }
 
+/// Cells merged down a column, as pandas writes a MultiIndex. Only the top one holds the value.
+struct Merges {
+    /// The last row's number, by the top cell's row number and column.
+    ends: HashMap<(usize, usize), usize>,
+    /// The last row's number and the value of the merges that have begun, by column.
+    open: BTreeMap<usize, (usize, Value)>,
+}
+
+impl Merges {
+    fn new(book: &mut Book, sheet: &str, width: usize) -> Result<Self> {
+        let areas = book.merge_cells_by_sheet_name(sheet)?.into_iter();
+        let ends = areas
+            .filter(|area| area.start.1 == area.end.1 && (area.start.1 as usize) < width)
+            .map(|area| ((area.start.0 as usize + 1, area.start.1 as usize), area.end.0 as usize + 1));
+        Ok(Self { ends: ends.collect(), open: BTreeMap::new() })
+    }
+
+    /// Gives the row the values that a spreadsheet shows in it. Rows must come in order.
+    fn fill(&mut self, row: &mut Row) {
+        if self.ends.is_empty() {
+            return;
+        }
+        self.open.retain(|_, (end, _)| *end >= row.number);
+        for (column, value) in &row.cells {
+            if let Some(&end) = self.ends.get(&(row.number, *column)) {
+                self.open.insert(*column, (end, value.clone()));
+            }
+        }
+        row.cells.retain(|(column, _)| !self.open.contains_key(column));
+        row.cells.extend(self.open.iter().map(|(&column, (_, value))| (column, value.clone())));
+        row.cells.sort_by_key(|cell| cell.0);
+    }
+}
+
 pub fn read(bytes: &[u8], options: Options) -> Result<Table> {
     let source = options.source;
-    let unreadable = || format!("{source} cannot be read as a workbook; save it again as .xlsx or CSV");
+    let unreadable = || {
+        format!(
+            "{source} cannot be read as a workbook; save it again as .xlsx or CSV, or unpack it if it is a zip archive"
+        )
+    };
     let mut book = Xlsx::new(Cursor::new(bytes)).with_context(unreadable)?;
     let sheet = choose_sheet(&mut book, options)?;
     let mut head = Vec::new();
@@ -65,9 +105,11 @@ pub fn read(bytes: &[u8], options: Options) -> Result<Table> {
     // Only numbers stored as text can show a notation.
     let notation = Layout::notation(head[layout.above..].iter().flat_map(Row::texts), options).unwrap_or_default();
     let (mut table, mut index, width) = (layout.table(notation, options), 0, layout.names.len());
-    for_rows(&mut book, &sheet, usize::MAX, |row| {
+    let mut merges = Merges::new(&mut book, &sheet, width).with_context(unreadable)?;
+    for_rows(&mut book, &sheet, usize::MAX, |mut row| {
         index += 1;
         if index > layout.above {
+            merges.fill(&mut row);
             let record = row.record(width, notation.decimal_comma);
             layout.push(&mut table, row.number, &record).map_err(|error| anyhow!("row {}: {error}", row.number))?;
         }
