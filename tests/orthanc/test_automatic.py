@@ -36,6 +36,25 @@ def test_a_study_is_scored_once_stable_and_its_report_starts_no_loop(study, mode
     assert orthanc.process.returncode == 0
 
 
+def test_it_respects_a_callers_choice_and_notices_a_withdrawn_segmentation(study, model, tmp_path):
+    study.segmentation.ContentDate = "20200101"
+    settings = settings_for(model, Automatic=True, NewestSegmentation=True)
+    with Orthanc(tmp_path, StableAge=1, Roirisk=settings) as orthanc:
+        study_id = send(orthanc, study)
+        newest = orthanc.upload([corrected(study)])["ID"]
+        assert score(orthanc, study_id)["segmentation"] == newest
+        score(orthanc, study_id, {"segmentation": study.segmentation.SOPInstanceUID})
+        wait_for(lambda: "that a caller chose" in orthanc.log.read_text(), "the round after the choice", seconds=30)
+        assert not score(orthanc, study_id, {"segmentation": study.segmentation.SOPInstanceUID})["report"]["new"]
+
+        rounds = len(outcomes(orthanc))
+        score(orthanc, study_id)
+        count = len(reports(orthanc))
+        wait_for(lambda: len(outcomes(orthanc)) >= rounds + 2, "the study to settle", seconds=30)
+        orthanc.call("DELETE", f"/instances/{newest}")
+        wait_for(lambda: len(reports(orthanc)) == count + 1, "a report on the remaining SEG", seconds=30)
+
+
 def test_it_is_off_by_default(study, model, tmp_path):
     with Orthanc(tmp_path, StableAge=1, Roirisk=settings_for(model)) as orthanc:
         send(orthanc, study)

@@ -2,9 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from cases import corrected, read_report, refusal, reports, score, send, settings_for
+from cases import PHANTOM, corrected, read_report, refusal, reports, score, send, settings_for
 from demo.cohort import train_model
 from demo.server import Orthanc
+from demo.study import make_segmentation
 from pydicom import Dataset
 
 
@@ -47,10 +48,11 @@ def test_restarts_add_a_report_only_for_a_new_model_or_setting(study, cohort, mo
         second = score(orthanc, study_id)
         assert_follows(orthanc, second, first)
     with Orthanc(tmp_path, Roirisk=settings_for(newer, Alpha=0.8)) as orthanc:
-        assert_follows(orthanc, score(orthanc, study_id), second)
+        assert_follows(orthanc, third := score(orthanc, study_id), second)
     with Orthanc(tmp_path, Roirisk=settings_for(model)) as orthanc:
-        assert score(orthanc, study_id)["report"] == first["report"] | {"new": False, "superseded": True}
-        assert len(reports(orthanc)) == 3
+        assert_follows(orthanc, score(orthanc, study_id), third)
+        assert not score(orthanc, study_id)["report"]["new"]
+        assert len(reports(orthanc)) == 4
 
 
 def test_a_segmentation_that_replaces_a_deleted_one(orthanc, study):
@@ -62,6 +64,29 @@ def test_a_segmentation_that_replaces_a_deleted_one(orthanc, study):
     assert_follows(orthanc, second, first)
     assert second["rois"][0]["risk"] != first["rois"][0]["risk"]
     assert score(orthanc, study_id)["report"] == second["report"] | {"new": False}
+
+
+def test_a_mistaken_segmentation_that_is_withdrawn(orthanc, study):
+    study_id = send(orthanc, study)
+    first, mistaken_id = score(orthanc, study_id), orthanc.upload([corrected(study)])["ID"]
+    mistaken = score(orthanc, study_id, {"segmentation": mistaken_id})
+    orthanc.call("DELETE", f"/instances/{mistaken_id}")
+    restored = score(orthanc, study_id)
+    assert_follows(orthanc, restored, mistaken)
+    assert restored["rois"] == first["rois"]
+
+
+def test_a_correction_that_leaves_no_lesion_withdraws_the_risks(orthanc, study):
+    study_id = send(orthanc, study)
+    first = score(orthanc, study_id)
+    orthanc.call("DELETE", f"/instances/{first['segmentation']}")
+    orthanc.upload([make_segmentation(study.maps["bf"], {"Liver": PHANTOM.liver})])
+    empty = score(orthanc, study_id)
+    assert_follows(orthanc, empty, first)
+    assert (empty["rois"], empty["any_positive"]) == ([], None)
+    values = [item.value for item in read_report(orthanc, empty).iterall()]
+    assert "there is no candidate to score" in values and "Risk" not in values
+    assert not score(orthanc, study_id)["report"]["new"]
 
 
 def test_a_segmentation_overwritten_under_its_old_uids(orthanc, study):

@@ -1,12 +1,14 @@
 """An unusable study or configuration gives an error that says why. `refusal` checks that nothing is stored."""
 
 import re
+from copy import deepcopy
 
 import pytest
 from cases import PHANTOM, corrected, new_study, refusal, score, send, settings_for
 from demo.server import Orthanc
 from demo.study import make_segmentation
-from pydicom.uid import generate_uid
+from pydicom import Dataset
+from pydicom.uid import RealWorldValueMappingStorage, generate_uid
 
 
 def no_map(study):
@@ -56,6 +58,18 @@ def short_pixels(study):
     return "unusable_data: .*map 'ps'"
 
 
+def separate_value_map(study):
+    first, mapping, entry, reference = study.maps["ps"][0], Dataset(), Dataset(), Dataset()
+    mapping.file_meta = deepcopy(first.file_meta)
+    mapping.PatientID, mapping.StudyInstanceUID = first.PatientID, first.StudyInstanceUID
+    mapping.Modality, mapping.SOPClassUID = "RWV", RealWorldValueMappingStorage
+    mapping.SeriesInstanceUID, mapping.SOPInstanceUID = generate_uid(), generate_uid()
+    reference.ReferencedSOPInstanceUID = first.SOPInstanceUID
+    entry.ReferencedImageSequence, mapping.ReferencedImageRealWorldValueMappingSequence = [reference], [entry]
+    study.maps["mapping"] = [mapping]
+    return "map 'ps': a real-world value map in a series of its own"
+
+
 def colour(study):
     study.maps["ps"][1].PhotometricInterpretation = "PALETTE COLOR"
     return "map 'ps': it is no grey image"
@@ -79,6 +93,7 @@ def wrong_units(study):
         other_frame_of_reference,
         no_position,
         short_pixels,
+        separate_value_map,
         colour,
         wrong_units,
     ],

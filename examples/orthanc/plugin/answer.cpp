@@ -29,8 +29,9 @@ Json::Value answer_of(const ScoredStudy &study, const KeptReport &report) {
   const roirisk::Model &model = study.settings.model;
   const roirisk::Result &result = study.assessment.result;
   Json::Value answer;
+  answer["rois"] = Json::arrayValue;
   for (const Finding &finding : study.assessment.findings) answer["rois"].append(finding_json(finding));
-  answer["any_positive"] = result.any_positive();
+  answer["any_positive"] = study.assessment.findings.empty() ? Json::Value() : result.any_positive();
   answer["notes"] = json_array(study.assessment.notes);
   answer["caution"] = kCaution;
 
@@ -51,7 +52,6 @@ Json::Value answer_of(const ScoredStudy &study, const KeptReport &report) {
   answer["report"]["id"] = report.id;
   answer["report"]["uid"] = report.uid;
   answer["report"]["new"] = report.is_new;
-  answer["report"]["superseded"] = report.is_superseded;
   answer["report"]["predecessor"] = text_or_null(report.predecessor);
   return answer;
 }

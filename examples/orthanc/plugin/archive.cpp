@@ -37,8 +37,12 @@ std::string grounds_of(const std::string &study_id, const ScoredStudy &study) {
 
 long number_of(const Json::Value &instance) { return instance["IndexInSeries"].asInt(); }
 
+/// A study's reports share a series, of which OHIF shows the last: superseded risks stay off the images.
+std::string series_uid_of(const std::string &study_id) { return orthanc::uid_from("reports of " + study_id); }
+
 /// Oldest first.
-std::vector<Json::Value> list_reports(const std::string &study_id, const std::string &series_uid) {
+std::vector<Json::Value> list_reports(const std::string &study_id) {
+  const std::string series_uid = series_uid_of(study_id);
   std::vector<Json::Value> reports;
   for (const Json::Value &series : orthanc::get_json("/studies/" + study_id + "/series"))
     if (series["MainDicomTags"]["SeriesInstanceUID"] == series_uid)
@@ -53,24 +57,41 @@ std::string predecessor_of(const Json::Value &tags) {
   return series["ReferencedSOPSequence"][0]["ReferencedSOPInstanceUID"].asString();
 }
 
+bool cites(const Json::Value &report, const std::set<std::string> &uids) {
+  const Json::Value tags = orthanc::tags(report["ID"].asString());
+  for (const Json::Value &series : tags["CurrentRequestedProcedureEvidenceSequence"][0]["ReferencedSeriesSequence"])
+    for (const Json::Value &instance : series["ReferencedSOPSequence"])
+      if (uids.count(instance["ReferencedSOPInstanceUID"].asString())) return true;
+  return false;
+}
+
 }  // namespace
 
-KeptReport keep_report(const std::string &study_id, const ScoredStudy &study) {
-  // A study's reports share a series, of which OHIF shows the last: superseded risks stay off the images.
-  ReportPlace place{orthanc::uid_from("reports of " + study_id), orthanc::uid_from(grounds_of(study_id, study)), 1, {}};
-  const std::vector<Json::Value> reports = list_reports(study_id, place.series_uid);
-  for (const Json::Value &report : reports)
-    if (report["MainDicomTags"]["SOPInstanceUID"] == place.instance_uid) {
-      const std::string id = report["ID"].asString();
-      return {id, place.instance_uid, false, &report != &reports.back(), predecessor_of(orthanc::tags(id))};
-    }
+bool has_report(const std::string &study_id) { return !list_reports(study_id).empty(); }
 
-  if (!reports.empty()) {
+bool was_overruled(const std::string &study_id, const Sources &sources) {
+  const std::vector<Json::Value> reports = list_reports(study_id);
+  const std::string uid = sources.segmentation.tags["SOPInstanceUID"].asString();
+  return !reports.empty() && cites(reports.back(), sources.other_segmentations) &&
+         std::any_of(reports.begin(), reports.end(), [&](const Json::Value &report) { return cites(report, {uid}); });
+}
+
+KeptReport keep_report(const std::string &study_id, const ScoredStudy &study) {
+  // The predecessor is part of the digest, so a return to earlier grounds makes a report of its own.
+  const std::string grounds = grounds_of(study_id, study);
+  const auto uid_after = [&](const std::string &predecessor) { return orthanc::uid_from(grounds + predecessor); };
+  ReportPlace place{series_uid_of(study_id), "", 1, {}};
+  std::string last_uid;
+  if (const std::vector<Json::Value> reports = list_reports(study_id); !reports.empty()) {
+    const std::string last_id = reports.back()["ID"].asString();
+    const Json::Value last = orthanc::tags(last_id);
+    last_uid = last["SOPInstanceUID"].asString();
+    if (last_uid == uid_after(predecessor_of(last))) return {last_id, last_uid, false, predecessor_of(last)};
     place.instance_number = number_of(reports.back()) + 1;
-    place.predecessor = orthanc::tags(reports.back()["ID"].asString());
+    place.predecessor = last;
   }
-  const std::string id = orthanc::store(write_report(study, place));
-  return {id, place.instance_uid, true, false, place.predecessor.get("SOPInstanceUID", "").asString()};
+  place.instance_uid = uid_after(last_uid);
+  return {orthanc::store(write_report(study, place)), place.instance_uid, true, last_uid};
 }
 
 }  // namespace plugin

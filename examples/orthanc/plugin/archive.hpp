@@ -1,4 +1,4 @@
-// Keeps one report for each distinct scoring of a study.
+// Keeps a study's last report up to date, and never repeats it.
 #pragma once
 
 #include "report_content.hpp"
@@ -10,13 +10,16 @@ struct KeptReport {
   std::string id;
   std::string uid;
   bool is_new;
-  /// A later report, from other sources or settings, is the one that viewers show.
-  bool is_superseded;
   /// Its SOP Instance UID, or empty.
   std::string predecessor;
 };
 
-/// Stores the report unless Orthanc has it already. The caller holds the study's lock.
+bool has_report(const std::string &study_id);
+
+/// Whether a caller has since had the study scored on another of its SEGs, in place of this one.
+bool was_overruled(const std::string &study_id, const Sources &sources);
+
+/// Stores the report unless it is the study's last one already. The caller holds the study's lock.
 KeptReport keep_report(const std::string &study_id, const ScoredStudy &study);
 
 }  // namespace plugin

@@ -29,6 +29,8 @@ roirisk::Result score_rois(const Settings &settings, const roirisk::Measured &ro
     append(features, posted.rows[roi]);
   }
   append(columns, posted.columns);
+  // With no ROI, there is nothing for a caller to post.
+  if (posted.rows.empty()) columns = settings.model.feature_names();
   try {
     return settings.scorer(columns).score(roirisk::Patient(columns.size(), features, rois.xyz_mm()));
   } catch (const roirisk::Error &error) {

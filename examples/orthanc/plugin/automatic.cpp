@@ -15,9 +15,9 @@ void AutomaticScoring::add(const std::string &study) {
 
 void AutomaticScoring::notice_deletion(const std::string &resource) {
   std::unique_lock lock(mutex_);
-  const auto rival = study_of_rival_.extract(resource);
+  const auto source = study_of_source_.extract(resource);
   lock.unlock();
-  if (rival) add(rival.mapped());
+  if (source) add(source.mapped());
 }
 
 void AutomaticScoring::stop() {
@@ -45,11 +45,14 @@ void AutomaticScoring::work() {
   while (const auto study = next()) {
     try {
       // If more has arrived while it waited, it will be added again.
-      if (orthanc::get_json("/studies/" + *study)["IsStable"].asBool()) service_.score(*study, {});
+      if (!orthanc::get_json("/studies/" + *study)["IsStable"].asBool()) continue;
+      const std::string segmentation = service_.score_unasked(*study);
+      const std::lock_guard lock(mutex_);
+      study_of_source_[segmentation] = *study;
     } catch (const std::exception &) {
       const Failure failure = current_failure();
       const std::lock_guard lock(mutex_);
-      for (const std::string &rival : failure.rivals) study_of_rival_[rival] = *study;
+      for (const std::string &rival : failure.rivals) study_of_source_[rival] = *study;
       orthanc::log("study " + *study + ": not scored: " + failure.what());
     }
   }

@@ -15,7 +15,7 @@ class AutomaticScoring {
   ~AutomaticScoring() { stop(); }
 
   void add(const std::string &study);
-  /// Orthanc does not call a study stable anew after a deletion, though that may have ended an ambiguity.
+  /// Orthanc does not call a study stable anew after a deletion, though it may end an ambiguity or withdraw a SEG.
   void notice_deletion(const std::string &resource);
   /// Waits for the study in hand, and logs those that it leaves unscored.
   void stop();
@@ -28,7 +28,7 @@ class AutomaticScoring {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::string> waiting_;
-  std::map<std::string, std::string> study_of_rival_;
+  std::map<std::string, std::string> study_of_source_;
   bool is_stopping_ = false;
   std::thread worker_;
 };

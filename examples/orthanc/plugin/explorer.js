@@ -21,9 +21,8 @@ $('#study').live('pagebeforeshow', function () {
       addRow('td', [roi.name, risk, roi.label, roi.flags.join(', ')]);
     }
     const report = answer.report.new ? 'A new report was stored.' : 'The study already has this report.';
-    const superseded = answer.report.superseded ? 'Viewers show a later report; delete that to bring this one back.' : '';
     const model = `Model: ${answer.model.name} (${answer.model.fingerprint.slice(0, 16)})`;
-    [...answer.notes, report, superseded, model, answer.model.intended_use, answer.caution]
+    [...answer.notes, report, model, answer.model.intended_use, answer.caution]
       .filter(Boolean)
       .forEach((line) => add(place, 'p', line));
   }

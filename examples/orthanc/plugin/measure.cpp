@@ -81,11 +81,7 @@ MeasuredStudy measure(const Settings &settings, const Sources &sources) {
   for (const uint32_t segment : rois.segments()) unused.erase(segment);
   for (const auto &[number, label] : unused)
     notes.push_back("segment " + std::to_string(number) + " " + in_quotes(label) + " was not scored");
-  if (rois.roi_count() == 0)
-    throw Failure(kNoCandidates,
-                  "the segmentation has no ROI that matches " + joined(settings.segments) +
-                      "; check the SEG, or correct Segments",
-                  joined(notes, "; "));
+  if (rois.roi_count() == 0) notes.push_back("there is no candidate to score");
   return {std::move(rois), std::move(slices), std::move(notes)};
 }
 

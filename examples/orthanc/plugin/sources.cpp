@@ -4,7 +4,6 @@
 #include <dcmtk/dcmdata/dcmatch.h>
 
 #include <algorithm>
-#include <set>
 
 #include "failure.hpp"
 #include "orthanc.hpp"
@@ -100,16 +99,39 @@ void drop_older(std::vector<Instance> &found) {
   found.erase(std::remove_if(found.begin(), found.end(), is_older), found.end());
 }
 
-Instance find_segmentation(const std::vector<Series> &all, const Settings &settings, const std::string &chosen) {
+std::vector<Instance> instances_of(const std::vector<Series> &all, const std::string &modality) {
   std::vector<Instance> found;
-  for (const Series &series : all) {
-    if (series.tags["Modality"] != "SEG") continue;
-    for (const std::string &id : series.instances) {
-      const Json::Value tags = id == series.instances.front() ? series.tags : orthanc::tags(id);
-      const std::set<std::string> names = {id, series.id, tags["SOPInstanceUID"].asString(),
-                                           tags["SeriesInstanceUID"].asString()};
-      if (matches(tags, settings.segmentation) && (chosen.empty() || names.count(chosen))) found.push_back({id, tags});
-    }
+  for (const Series &series : all)
+    if (series.tags["Modality"] == modality)
+      for (const std::string &id : series.instances)
+        found.push_back({id, series.id, id == series.instances.front() ? series.tags : orthanc::tags(id)});
+  return found;
+}
+
+/// Measuring such a map's stored values would give other units than its reader sees.
+void refuse_separate_mapping(const std::vector<Instance> &mappings, const std::string &name, const Series &map) {
+  if (mappings.empty()) return;
+  std::set<std::string> images;
+  for (const Json::Value &image : orthanc::get_json("/series/" + map.id + "/instances"))
+    images.insert(image["MainDicomTags"]["SOPInstanceUID"].asString());
+  for (const Instance &mapping : mappings)
+    for (const Json::Value &entry : mapping.tags["ReferencedImageRealWorldValueMappingSequence"])
+      for (const Json::Value &image : entry["ReferencedImageSequence"])
+        if (images.count(image["ReferencedSOPInstanceUID"].asString()))
+          throw Failure(kUnusableData,
+                        "map " + in_quotes(name) +
+                            ": a real-world value map in a series of its own is not supported; save the mapped values "
+                            "as an image",
+                        "The instance is " + mapping.id);
+}
+
+Instance find_segmentation(const std::vector<Series> &all, const std::vector<Instance> &segs, const Settings &settings,
+                           const std::string &chosen) {
+  std::vector<Instance> found;
+  for (const Instance &seg : segs) {
+    const std::set<std::string> names = {seg.id, seg.series, seg.tags["SOPInstanceUID"].asString(),
+                                         seg.tags["SeriesInstanceUID"].asString()};
+    if (matches(seg.tags, settings.segmentation) && (chosen.empty() || names.count(chosen))) found.push_back(seg);
   }
   drop_replaced(found);
   if (settings.newest_segmentation) drop_older(found);
@@ -127,10 +149,14 @@ Instance find_segmentation(const std::vector<Series> &all, const Settings &setti
 
 Sources find_sources(const Settings &settings, const std::string &study, const std::string &chosen) {
   const std::vector<Series> all = list_series(study);
-  Sources sources{{}, find_segmentation(all, settings, chosen)};
+  const std::vector<Instance> segs = instances_of(all, "SEG"), mappings = instances_of(all, "RWV");
+  Sources sources{{}, find_segmentation(all, segs, settings, chosen), {}};
+  for (const Instance &seg : segs)
+    if (seg.id != sources.segmentation.id) sources.other_segmentations.insert(seg.tags["SOPInstanceUID"].asString());
   std::map<std::string, std::string> map_of_series;
   for (const auto &[name, criteria] : settings.maps) {
     sources.maps.push_back(find_map(all, name, criteria));
+    refuse_separate_mapping(mappings, name, sources.maps.back());
     const auto [other, is_new] = map_of_series.emplace(sources.maps.back().id, name);
     if (!is_new)
       throw Failure(kAmbiguousSeries, "the maps " + in_quotes(other->second) + " and " + in_quotes(name) +

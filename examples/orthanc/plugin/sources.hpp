@@ -1,13 +1,15 @@
 // Which of a study's series are the maps and the segmentation.
 #pragma once
 
+#include <set>
+
 #include "settings.hpp"
 
 namespace plugin {
 
 struct Instance {
-  /// Orthanc's identifier.
-  std::string id;
+  /// Orthanc's identifiers.
+  std::string id, series;
   /// Its attributes by keyword.
   Json::Value tags;
 };
@@ -24,6 +26,8 @@ struct Sources {
   /// In the order of `Settings::maps`.
   std::vector<Series> maps;
   Instance segmentation;
+  /// The SOP Instance UIDs of the study's other SEGs.
+  std::set<std::string> other_segmentations;
 };
 
 /// `chosen` is empty, or the caller's choice of SEG: an instance's or a series' identifier or UID.
