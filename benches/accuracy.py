@@ -36,7 +36,7 @@ SIMULATIONS = {
 
 
 def roirisk(*arguments: str, table: pd.DataFrame | None = None) -> str:
-    text = "" if table is None else table.to_csv(index=False)
+    text: str = "" if table is None else table.to_csv(index=False)
     return subprocess.run([COMMAND, *arguments], input=text, capture_output=True, text=True, check=True).stdout
 
 
