@@ -151,6 +151,8 @@ impl Comparison {
         }
         let gains: Vec<f64> = gains.into_values().collect();
         let errors = mean(&gains) / (variance(&gains) / (gains.len() as f64 - 1.0)).sqrt();
+        // The best of a wide table's many candidates gains a standard error or so through luck alone.
+        let errors = errors - 1.5 * (self.entries.len() as f64 / 8.0).ln().max(0.0);
         let trust = if errors.is_nan() { LEAST_TRUST } else { (0.5 + errors / 4.0).clamp(LEAST_TRUST, 1.0) };
         self.doubt = 1.0 - trust;
         self.entries.iter_mut().for_each(|entry| entry.weight *= trust);

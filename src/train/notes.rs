@@ -41,7 +41,7 @@ pub fn about(cohort: &Cohort, fit: &Fit, settings: &Settings) -> Vec<String> {
     }
     if fit.doubt > 0.0 {
         notes.push(format!(
-            "On held-out patients no method beat the prevalence alone by two standard errors, so the risks are shrunk {:.0}% of the way toward the prevalence.",
+            "On held-out patients no method clearly beat the prevalence alone, so the risks are shrunk {:.0}% of the way toward the prevalence.",
             100.0 * fit.doubt
         ));
     }

@@ -98,7 +98,7 @@ def assert_same_as_command(answer, model, rows, folder, *options):
         assert found == {name: close_to(measured[name]) for name in measured.keys() - {"patient", "roi", "roi_flags"}}
         assert (roi["risk"], roi["expected_loss"]) == (close_to(expected["risk"]), close_to(expected["expected_loss"]))
         assert roi["label"] == (expected["label"] or None)
-        assert roi["flags"] == f"{expected['flags']} {measured['roi_flags']}".split()
+        assert roi["flags"] == expected["flags"].split()
 
 
 def close_to(cell):
