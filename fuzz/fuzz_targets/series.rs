@@ -14,6 +14,7 @@ use roirisk::imaging::connectivity::{Connectivity, Transform};
 
 /// Stands in for the command's module of this name, to read from memory and not from a file.
 mod tables {
+    pub use crate::decode::labels::{Start, judge_start, loose_number};
     use crate::decode::{Options, decode};
     use roirisk::table::Table;
 
