@@ -4,7 +4,7 @@ use crate::cohort::Cohort;
 use rayon::prelude::*;
 use std::sync::Mutex;
 
-/// Is told the share of the work done, from any thread.
+/// Is told the share of the work done, from any thread. It may cancel the work by unwinding.
 pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
 
 /// Each fold copies the table, so above this many values only two folds run at a time.
@@ -33,5 +33,11 @@ impl<'a> Meter<'a> {
 pub fn each_fold<T: Send>(cohort: &Cohort, count: usize, at_once: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let run = if cohort.values().len() > LARGE_TABLE { count.div_ceil(at_once) } else { 1 };
     let folds: Vec<usize> = (0..count).collect();
-    folds.par_chunks(run).with_max_len(1).flat_map_iter(|folds| folds.iter().map(|&fold| job(fold))).collect()
+    // A progress callback cancels by unwinding, and then no further fold must start.
+    folds
+        .par_chunks(run)
+        .with_max_len(1)
+        .panic_fuse()
+        .flat_map_iter(|folds| folds.iter().map(|&fold| job(fold)))
+        .collect()
 }
