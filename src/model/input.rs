@@ -55,7 +55,7 @@ impl Input {
         if self.width != binding.columns.len() {
             // The padding must be zeros, and it has moved.
             *self = Self { width: binding.columns.len(), ..Self::default() };
-            make_room(&mut self.filling, 3 * self.width)?;
+            make_room(&mut self.filling, super::filling::SCRATCH_PER_FEATURE * self.width)?;
         }
         let stride = self.stride();
         set_len(&mut self.raw, count * stride)?;

@@ -4,6 +4,7 @@
 
 pub(crate) mod bounds;
 mod card;
+mod filling;
 pub(crate) mod guard;
 pub(crate) mod input;
 pub(crate) mod population;

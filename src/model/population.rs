@@ -1,4 +1,4 @@
-//! A normal picture of the training ROIs. It fills in missing values, and says how unusual an ROI is.
+//! A normal picture of the training ROIs. It says how unusual an ROI is, and what a missing value may be.
 
 use crate::Result;
 use crate::cohort::Cohort;
@@ -6,16 +6,13 @@ use crate::limits::MAX_FEATURES;
 use crate::method::NARROW;
 use crate::method::classes::Classes;
 use crate::numeric::lanes::{Padded, dot, load, starts};
-use crate::numeric::linalg::{add_scaled, eigen, factor, inner, principal_axes, solve_lower, solve_upper};
-use crate::numeric::refill;
+use crate::numeric::linalg::{add_scaled, eigen, inner, principal_axes};
+
 use fearless_simd::{Simd, f64x8, prelude::*};
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-
-/// Filling asks its watcher after the rows that hold about this many values.
-const FEATURES_BETWEEN_WATCHES: usize = 10_000;
 
 /// The class means are `midpoint` ± `half_difference`. Within a class, (row − mean) · `scales` has the covariance
 /// I + Σ g gᵀ over the orthogonal `factors` g.
@@ -80,74 +77,6 @@ impl Population {
 
     pub fn class_mean(&self, positive: bool, feature: usize) -> f64 {
         self.midpoint[feature] + if positive { self.half_difference[feature] } else { -self.half_difference[feature] }
-    }
-
-    /// Fills the `gaps` of one exam, whose rows are `stride` apart, from each ROI's other features and the other ROIs.
-    ///
-    /// Without labels it takes the mean for an ROI midway between the classes, which favours neither: for LDA that
-    /// integrates the feature out. With them it takes a random draw, so that training sees the true spread.
-    pub fn fill(
-        &self,
-        (values, gaps, stride): (&mut [f64], &[bool], usize),
-        mut labelled: Option<(&[bool], &mut ChaCha8Rng)>,
-        scratch: &mut Vec<f64>,
-        watch: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<()> {
-        let (width, rank) = (self.scales.len(), self.factors.len());
-        refill(scratch, 3 * width, 0.0)?;
-        let (sums, rest) = scratch.split_at_mut(width);
-        let (counts, expected) = rest.split_at_mut(width);
-        let labels = labelled.as_ref().map(|(labels, _)| *labels);
-        let class_mean = |roi: usize, f: usize| labels.map(|labels| self.class_mean(labels[roi], f));
-        for (roi, (row, gaps)) in values.chunks_exact(stride).zip(gaps.chunks_exact(stride)).enumerate() {
-            for f in (0..width).filter(|&f| !gaps[f]) {
-                sums[f] += row[f] - class_mean(roi, f).unwrap_or(0.0);
-                counts[f] += 1.0;
-            }
-        }
-        let mut strengths = [0.0; NARROW];
-        strengths.iter_mut().zip(&self.factors).for_each(|(strength, factor)| *strength = inner(factor, factor));
-        let mut system = [0.0; NARROW * NARROW];
-        for (roi, (row, gaps)) in values.chunks_exact_mut(stride).zip(gaps.chunks_exact(stride)).enumerate() {
-            if (roi + 1) % (FEATURES_BETWEEN_WATCHES / width).max(1) == 0 {
-                watch()?;
-            }
-            if !gaps.contains(&true) {
-                continue;
-            }
-            let (system, mut position) = (&mut system[..rank * rank], [0.0; NARROW]);
-            let position = &mut position[..rank];
-            system.fill(0.0);
-            (0..rank).for_each(|i| system[i * rank + i] = 1.0 + strengths[i]);
-            let trust = |others: f64| self.likeness / (1.0 + (others - 1.0) * self.likeness);
-            for f in 0..width {
-                let own = if gaps[f] { 0.0 } else { row[f] - class_mean(roi, f).unwrap_or(0.0) };
-                let patient_effect = trust(counts[f] - f64::from(!gaps[f])) * (sums[f] - own);
-                expected[f] = class_mean(roi, f).unwrap_or(self.midpoint[f]) + patient_effect;
-                for (i, factor) in self.factors.iter().enumerate() {
-                    if gaps[f] {
-                        (0..=i).for_each(|j| system[i * rank + j] -= factor[f] * self.factors[j][f]);
-                    } else {
-                        position[i] += factor[f] * (row[f] - expected[f]) * self.scales[f];
-                    }
-                }
-            }
-            factor(system, rank).map_err(|_| crate::numeric::linalg::not_positive_definite())?;
-            let mut noise = || labelled.as_mut().map_or(0.0, |(_, rng)| rng.sample(StandardNormal));
-            let mut wander = [0.0; NARROW];
-            wander[..rank].fill_with(&mut noise);
-            solve_lower(system, rank, position);
-            solve_upper(system, rank, position);
-            if labels.is_some() {
-                solve_upper(system, rank, &mut wander[..rank]);
-            }
-            for f in (0..width).filter(|&f| gaps[f]) {
-                let along = |at: &[f64]| self.factors.iter().zip(at).map(|(factor, at)| factor[f] * at).sum::<f64>();
-                let doubt = (1.0 - self.likeness * counts[f] * trust(counts[f])).sqrt();
-                row[f] = expected[f] + (along(position) + doubt * (along(&wander) + noise())) / self.scales[f];
-            }
-        }
-        Ok(())
     }
 
     /// A residual about a class mean, drawn at random.
