@@ -9,6 +9,14 @@ import pytest
 import roirisk
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_raises():
+    """A shell starts a background job with SIGINT ignored, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupt_soon():
     """The timer's thread runs only if the work has released the GIL."""
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
