@@ -92,9 +92,17 @@ macro_rules! require {
     };
 }
 
+/// The first few items, and how many more there are.
+pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
 /// Names in quotes for a message, cut short if there are many.
-pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    const MOST: usize = 20;
-    let more = if names.len() > MOST { format!(" and {} more", names.len() - MOST) } else { String::new() };
-    names.take(MOST).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ") + &more
+pub(crate) fn quoted<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    listed(names.map(|name| format!("{name:?}")), 20)
 }

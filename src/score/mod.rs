@@ -218,7 +218,7 @@ fn bind(model: &Model, columns: &[impl AsRef<str>]) -> Result<Binding> {
         (repeated, "more than one column has the name of a feature", "keep one of each"),
     ];
     if let Some((names, fault, remedy)) = faults.iter().find(|(names, ..)| !names.is_empty()) {
-        let message = format!("{fault}: {}; {remedy}", crate::error::listed(names.iter().copied()));
+        let message = format!("{fault}: {}; {remedy}", crate::error::quoted(names.iter().copied()));
         return Err(Error::new(ErrorKind::ColumnMismatch, message).at_feature(names[0]));
     }
     Ok(Binding { column_count: columns.len(), columns: bound })

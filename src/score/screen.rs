@@ -1,7 +1,7 @@
 //! Holds a patient against the model's guard: refuses input that is plainly in other units, and flags the doubtful.
 
 use super::{Assessment, Flags, ranges};
-use crate::error::listed;
+use crate::error::quoted;
 
 use crate::model::Model;
 use crate::model::input::Input;
@@ -108,7 +108,7 @@ impl Screen {
             // Two sizes disagree equally, so either may be the wrong one.
             let others = relations.iter().filter(|other| other.feature != relation.feature);
             let others: Vec<&str> = others.map(|other| model.card.features[other.feature].name.as_str()).collect();
-            let fault = format!("does not go with the ROI's {}", listed(others.into_iter()));
+            let fault = format!("does not go with the ROI's {}", quoted(others.into_iter()));
             return Err(wrong_units(model, input, relation.feature, None, &fault));
         }
         Ok((residual > relation.suspect()).then_some(relation.feature))

@@ -1,22 +1,12 @@
 //! Column names: matching them, and listing them in a message.
 
+pub use crate::error::listed;
 use crate::{Result, require};
 use std::collections::HashMap;
-use std::fmt::Display;
 
 /// What two names must share to be the same.
 pub(super) fn key(name: &str) -> String {
     name.trim().to_lowercase()
-}
-
-/// The first few items, and how many more there are.
-pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
-    let mut items = items.into_iter();
-    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
 }
 
 /// The positions of the names that `patterns` match, in any letter case. `*` stands for any text.

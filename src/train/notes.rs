@@ -89,5 +89,5 @@ fn copied_rows(cohort: &Cohort) -> usize {
 }
 
 fn listed(cohort: &Cohort, features: &[usize]) -> String {
-    crate::error::listed(features.iter().map(|&feature| cohort.schema().features[feature].as_str()))
+    crate::error::quoted(features.iter().map(|&feature| cohort.schema().features[feature].as_str()))
 }
