@@ -30,7 +30,9 @@ pub mod train;
 
 pub mod study;
 
-pub mod imaging;
+pub mod measure;
+
+pub mod connectivity;
 
 #[allow(unsafe_code)]
 pub mod ffi;

@@ -5,7 +5,7 @@
 mod measured;
 
 use arbitrary::{Result, Unstructured};
-use roirisk::imaging::measure::*;
+use roirisk::measure::*;
 
 const KINDS: [PixelType; 11] = {
     use PixelType::*;

@@ -8,7 +8,7 @@ mod nrrd;
 #[path = "../../src/bin/roirisk/images/voxels.rs"]
 mod voxels;
 
-use roirisk::imaging::measure::{Content, Measured, Segmentation, Selection};
+use roirisk::measure::{Content, Measured, Segmentation, Selection};
 
 fn measure(bytes: &[u8]) -> anyhow::Result<Measured> {
     let file = nrrd::read(bytes, |_| Ok(bytes))?;

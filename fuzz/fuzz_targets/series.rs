@@ -10,7 +10,7 @@ mod recording;
 mod threads;
 
 use recording::{Recording, Time};
-use roirisk::imaging::connectivity::{Connectivity, Transform};
+use roirisk::connectivity::{Connectivity, Transform};
 
 /// Stands in for the command's module of this name, to read from memory and not from a file.
 mod tables {

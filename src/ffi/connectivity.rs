@@ -8,7 +8,7 @@ use super::error::{roirisk_error, roirisk_status};
 use super::guard::guard;
 use super::pointers::{Output, array, create, give, give_all, object, object_mut, release, texts, unknown_constant};
 use super::texts::Texts;
-use crate::imaging::connectivity::{Connectivity, Layout, MAX_RECORDED_ROIS, Transform};
+use crate::connectivity::{Connectivity, MAX_RECORDED_ROIS, SeriesOrder, Transform};
 
 /// A `ROIRISK_TRANSFORM_*`: what a pair's feature is.
 pub type roirisk_transform = u32;
@@ -102,8 +102,8 @@ pub unsafe extern "C" fn roirisk_connectivity_correlate(
         let roirisk_connectivity { connectivity, notes, .. } = object_mut(connectivity, "connectivity")?;
         notes.take();
         let layout = match layout {
-            ROIRISK_LAYOUT_TIME_BY_ROI => Layout::TimeByRoi,
-            ROIRISK_LAYOUT_ROI_BY_TIME => Layout::RoiByTime,
+            ROIRISK_LAYOUT_TIME_BY_ROI => SeriesOrder::TimeByRoi,
+            ROIRISK_LAYOUT_ROI_BY_TIME => SeriesOrder::RoiByTime,
             _ => return Err(unknown_constant(layout, "layout", "ROIRISK_LAYOUT_")),
         };
         let features = Output::with_capacity(features, capacity, connectivity.feature_count(), "features")?;

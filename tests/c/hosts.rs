@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use roirisk::cohort::{Cohort, Patient, Rows, Schema};
+use roirisk::connectivity::{Connectivity, SeriesOrder, Transform};
 use roirisk::ffi::card::*;
-use roirisk::imaging::connectivity::{Connectivity, Layout, Transform};
 use roirisk::method::Method;
 use roirisk::model::{FeatureCard, Model};
 use roirisk::score::{Detail, Scorer};
@@ -91,7 +91,7 @@ fn the_connectivity_host_scores_a_subject() {
     let mut connectivity = Connectivity::new(&rois, Transform::FisherZ).unwrap();
     let (names, mut rows) = (connectivity.feature_names().unwrap(), Rows::default());
     for subject in 0..40 {
-        rows.values.extend(connectivity.correlate(&series_of(subject % 2 == 1), Layout::TimeByRoi).unwrap());
+        rows.values.extend(connectivity.correlate(&series_of(subject % 2 == 1), SeriesOrder::TimeByRoi).unwrap());
         rows.labels.push(Some(subject % 2 == 1));
         rows.patients.push(subject);
     }
@@ -99,7 +99,7 @@ fn the_connectivity_host_scores_a_subject() {
 
     let series = series_of(true);
     let patient =
-        Patient { features: connectivity.correlate(&series, Layout::TimeByRoi).unwrap(), ..Patient::default() };
+        Patient { features: connectivity.correlate(&series, SeriesOrder::TimeByRoi).unwrap(), ..Patient::default() };
     let risk = Scorer::new(model, &names).unwrap().score(patient, Detail::Risks).unwrap().risks()[0];
     let input = WORK.join("series.txt");
     fs::write(&input, series.chunks(3).map(|row| format!("{} {} {}\n", row[0], row[1], row[2])).collect::<String>())

@@ -1,7 +1,7 @@
 //! Small generated volumes, and a plain voxel-by-voxel measurement to compare with.
 
 use roirisk::Result;
-use roirisk::imaging::measure::*;
+use roirisk::measure::*;
 
 pub type Affine = [[f64; 4]; 3];
 

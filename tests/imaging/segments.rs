@@ -1,7 +1,7 @@
 //! Choosing, splitting and flagging segments.
 
 use crate::phantom::*;
-use roirisk::imaging::measure::*;
+use roirisk::measure::*;
 use std::ops::Range;
 
 fn add_bar(segmentation: &mut Segmentation, segment: u32, bar: Range<usize>) {

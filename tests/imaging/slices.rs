@@ -1,7 +1,7 @@
 //! Maps and masks that arrive slice by slice.
 
 use crate::phantom::*;
-use roirisk::imaging::measure::*;
+use roirisk::measure::*;
 
 const SHUFFLED: [usize; 6] = [4, 0, 5, 2, 1, 3];
 /// Each slice starts 1.1 mm further back.

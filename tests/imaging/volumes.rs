@@ -2,7 +2,7 @@
 
 use crate::phantom::*;
 use roirisk::ErrorKind;
-use roirisk::imaging::measure::*;
+use roirisk::measure::*;
 
 fn row(values: &[f64]) -> Volume {
     Volume::new([values.len(), 1, 1], UNIT, |[i, ..]| values[i])

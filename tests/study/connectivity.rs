@@ -1,7 +1,7 @@
 use crate::{assert_close, normals, pearson, rng};
 use fearless_simd::Level;
 use roirisk::ErrorKind;
-use roirisk::imaging::connectivity::{Connectivity, Layout, MAX_NETWORK_ROIS, Problem, Transform};
+use roirisk::connectivity::{Connectivity, MAX_NETWORK_ROIS, Problem, SeriesOrder, Transform};
 
 fn names(count: usize) -> Vec<String> {
     (1..=count).map(|roi| roi.to_string()).collect()
@@ -40,8 +40,8 @@ fn every_size_layout_and_vector_width_matches_the_formula() {
         let mut connectivity = Connectivity::new(&names(rois), Transform::Pearson).unwrap();
         for level in levels() {
             connectivity.set_level(level);
-            assert_same(connectivity.correlate(&by_time(&series), Layout::TimeByRoi).unwrap(), &expected);
-            assert_same(connectivity.correlate(&series.concat(), Layout::RoiByTime).unwrap(), &expected);
+            assert_same(connectivity.correlate(&by_time(&series), SeriesOrder::TimeByRoi).unwrap(), &expected);
+            assert_same(connectivity.correlate(&series.concat(), SeriesOrder::RoiByTime).unwrap(), &expected);
         }
     }
 }
@@ -54,7 +54,7 @@ fn the_units_of_a_series_do_not_matter() {
         series.iter_mut().for_each(|value| *value = *value * scale + offset);
     }
     let mut connectivity = Connectivity::new(&names(5), Transform::Pearson).unwrap();
-    assert_same(connectivity.correlate(&by_time(&scaled), Layout::TimeByRoi).unwrap(), &expected(&series));
+    assert_same(connectivity.correlate(&by_time(&scaled), SeriesOrder::TimeByRoi).unwrap(), &expected(&series));
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn fisher_z_is_atanh_and_a_copied_series_has_none() {
     expected[6] = f64::NAN;
     let mut connectivity = Connectivity::new(&names(6), Transform::FisherZ).unwrap();
     assert_eq!(connectivity.feature_names().unwrap()[6], "z:2~4");
-    assert_same(connectivity.correlate(&by_time(&series), Layout::TimeByRoi).unwrap(), &expected);
+    assert_same(connectivity.correlate(&by_time(&series), SeriesOrder::TimeByRoi).unwrap(), &expected);
     assert_eq!(connectivity.notes().len(), 1);
     assert_eq!((connectivity.notes()[0].roi.as_str(), connectivity.notes()[0].problem), ("4", Problem::Copy));
 }
@@ -76,7 +76,7 @@ fn a_pair_keeps_its_name_and_value_in_any_order() {
     let mut connectivity = Connectivity::of_network(&names(12), &["10", "9", "2"], Transform::Pearson).unwrap();
     assert_eq!(connectivity.feature_names().unwrap(), ["r:9~10", "r:2~10", "r:2~9"]);
     let network = [9, 8, 1].map(|roi| series[roi].clone());
-    assert_same(connectivity.correlate(&by_time(&series), Layout::TimeByRoi).unwrap(), &expected(&network));
+    assert_same(connectivity.correlate(&by_time(&series), SeriesOrder::TimeByRoi).unwrap(), &expected(&network));
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn an_unusable_series_is_missing_and_named_and_shifts_nothing() {
     network.insert(5, "lost".into());
     for (transform, map) in [(Transform::Pearson, f64::from as fn(f64) -> f64), (Transform::FisherZ, f64::atanh)] {
         let mut connectivity = Connectivity::of_network(&names(11), &network, transform).unwrap();
-        let found = connectivity.correlate(&by_time(&series), Layout::TimeByRoi).unwrap().to_vec();
+        let found = connectivity.correlate(&by_time(&series), SeriesOrder::TimeByRoi).unwrap().to_vec();
         let mut usable = series.clone();
         usable[2].fill(f64::NAN);
         usable.insert(5, vec![f64::NAN; 30]);
@@ -100,7 +100,7 @@ fn an_unusable_series_is_missing_and_named_and_shifts_nothing() {
         let (flat, absent) = (Problem::Flat, Problem::Absent);
         assert_eq!(notes, [("1", flat), ("3", flat), ("5", absent), ("lost", absent), ("10", Problem::Incomplete)]);
 
-        connectivity.correlate(&by_time(&recording(11, 9)), Layout::TimeByRoi).unwrap();
+        connectivity.correlate(&by_time(&recording(11, 9)), SeriesOrder::TimeByRoi).unwrap();
         assert_eq!(connectivity.notes().len(), 1, "the last subject's notes must not linger");
     }
 }
@@ -111,14 +111,14 @@ fn censored_time_points_are_skipped() {
     let mut connectivity = Connectivity::new(&names(9), Transform::Pearson).unwrap();
     for mark in [f64::NAN, 0.0] {
         let censored: Vec<_> = series.iter().map(|roi| [&[mark], &roi[..5], &[mark], &roi[5..]].concat()).collect();
-        assert_same(connectivity.correlate(&by_time(&censored), Layout::TimeByRoi).unwrap(), &expected(&series));
-        assert_same(connectivity.correlate(&censored.concat(), Layout::RoiByTime).unwrap(), &expected(&series));
+        assert_same(connectivity.correlate(&by_time(&censored), SeriesOrder::TimeByRoi).unwrap(), &expected(&series));
+        assert_same(connectivity.correlate(&censored.concat(), SeriesOrder::RoiByTime).unwrap(), &expected(&series));
     }
 
     let mut series = series;
     (series[0][4], series[1][4]) = (0.0, 0.0);
     let mut pair = Connectivity::of_network(&names(9), &names(2), Transform::Pearson).unwrap();
-    assert_same(pair.correlate(&by_time(&series), Layout::TimeByRoi).unwrap(), &expected(&series[..2]));
+    assert_same(pair.correlate(&by_time(&series), SeriesOrder::TimeByRoi).unwrap(), &expected(&series[..2]));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn bad_input_is_refused() {
     assert!(Connectivity::of_network(&names(4), &["1", "x", "y"], Transform::Pearson).is_err());
 
     let mut connectivity = Connectivity::new(&["a", "b"], Transform::Pearson).unwrap();
-    let mut refusal = |series: &[f64]| connectivity.correlate(series, Layout::TimeByRoi).unwrap_err().to_string();
+    let mut refusal = |series: &[f64]| connectivity.correlate(series, SeriesOrder::TimeByRoi).unwrap_err().to_string();
     assert!(refusal(&[]).contains("at least 3"));
     assert!(refusal(&[1.0; 7]).contains("whole number"));
     assert!(refusal(&[1.0, 2.0, 3.0, f64::INFINITY, 2.0, 1.0]).contains("\"b\" is infinite"));

@@ -17,7 +17,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", roirisk::VERSION)?;
     module.add("FLAGS", roirisk::score::Flags::NAMES.map(|(flag, name)| (flag.bits(), name)))?;
-    module.add("STATISTICS", roirisk::imaging::measure::STATISTICS)?;
+    module.add("STATISTICS", roirisk::measure::STATISTICS)?;
     module.add_class::<model::Model>()?;
     module.add_class::<scoring::Scorer>()?;
     module.add_function(wrap_pyfunction!(scoring::score, module)?)?;

@@ -4,7 +4,7 @@ use crate::errors::Outcome;
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use roirisk::imaging::measure::{Content, Image, PixelType, Pixels, Placement, Segmentation, Selection};
+use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Segmentation, Selection};
 use roirisk::{Error, ErrorKind};
 
 #[derive(FromPyObject)]

@@ -1,4 +1,4 @@
-use roirisk::imaging::measure::{Flags, Measured};
+use roirisk::measure::{Flags, Measured};
 
 /// What holds of any table, whatever the input.
 pub fn check(table: &Measured) {

@@ -5,7 +5,7 @@ use libc::{c_char, c_void, ptrdiff_t, size_t};
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{array, create, fixed_array, object, object_mut, optional_text, release, unknown_constant};
-use crate::imaging::measure::{Image, PixelType, Pixels, Placement, RealWorld, Rescale, SlicePlacement};
+use crate::measure::{Image, PixelType, Pixels, Placement, RealWorld, Rescale, SlicePlacement};
 use crate::{Error, ErrorKind, Result, require};
 
 /// A `ROIRISK_PIXEL_*`: the type of a stored value, in the machine's byte order.
@@ -37,7 +37,7 @@ pub const ROIRISK_SPACE_RAS: roirisk_space = 2;
 pub struct roirisk_image {
     kind: PixelType,
     size: [usize; 3],
-    layout: Layout,
+    addressing: Addressing,
     bits_stored: Option<u32>,
     placement: Option<Placement>,
     rescale: Rescale,
@@ -47,7 +47,7 @@ pub struct roirisk_image {
     index: usize,
 }
 
-enum Layout {
+enum Addressing {
     Packed,
     Strided { first: usize, strides: [isize; 3] },
     Frame(usize),
@@ -57,10 +57,10 @@ enum Layout {
 pub(super) unsafe fn view<'a>(image: *const roirisk_image, pixels: *const c_void, len: usize) -> Result<Image<'a>> {
     let image = object(image, "image")?;
     let (bytes, [columns, rows, _]) = (array(pixels.cast(), len, "pixels")?, image.size);
-    let pixels = match image.layout {
-        Layout::Packed => Pixels::packed(bytes, image.kind, image.size),
-        Layout::Strided { first, strides } => Pixels::new(bytes, image.kind, image.size, first, strides),
-        Layout::Frame(frame) => Pixels::frame(bytes, image.kind, columns, rows, frame),
+    let pixels = match image.addressing {
+        Addressing::Packed => Pixels::packed(bytes, image.kind, image.size),
+        Addressing::Strided { first, strides } => Pixels::new(bytes, image.kind, image.size, first, strides),
+        Addressing::Frame(frame) => Pixels::frame(bytes, image.kind, columns, rows, frame),
     }?;
     let unplaced = "the image has no position; call roirisk_image_set_affine or roirisk_image_set_slice";
     Ok(Image {
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn roirisk_image_new(
         Ok(roirisk_image {
             kind: pixel_type_of(pixel_type)?,
             size,
-            layout: Layout::Packed,
+            addressing: Addressing::Packed,
             bits_stored: None,
             placement: None,
             rescale: Rescale::default(),
@@ -182,7 +182,7 @@ pub unsafe extern "C" fn roirisk_image_set_strides(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     change(image, error, |image| {
-        image.layout = Layout::Strided { first, strides: fixed_array(strides, "strides")? };
+        image.addressing = Addressing::Strided { first, strides: fixed_array(strides, "strides")? };
         Ok(())
     })
 }
@@ -197,7 +197,7 @@ pub unsafe extern "C" fn roirisk_image_set_frame(
 ) -> roirisk_status {
     change(image, error, |image| {
         require!(image.size[2] == 1, InvalidArgument, "a frame is one slice; make the image with `slices` = 1");
-        image.layout = Layout::Frame(frame);
+        image.addressing = Addressing::Frame(frame);
         Ok(())
     })
 }

@@ -6,7 +6,7 @@ use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{Output, element, give, give_all, object, release, text};
 use crate::ffi::texts::{StaticText, Texts, name_of_bit, static_texts};
-use crate::imaging::measure::{Flags, Measured, Outline};
+use crate::measure::{Flags, Measured, Outline};
 use crate::{Error, ErrorKind, Result, require};
 
 /// Any of the `ROIRISK_MEASURED_*` bits: what a reader should know about an ROI's measurements.

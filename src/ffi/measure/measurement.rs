@@ -8,7 +8,7 @@ use super::segmentation::roirisk_segmentation;
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{create, object, object_mut, release, text, texts, unknown_constant};
-use crate::imaging::measure::{MAX_SEGMENTS, Measurement, Selection};
+use crate::measure::{MAX_SEGMENTS, Measurement, Selection};
 
 /// Any of the `ROIRISK_SELECT_*` bits, or 0.
 pub type roirisk_selection = u32;

@@ -6,7 +6,7 @@ use super::image::{roirisk_image, view};
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{array, collected, create, object_mut, release, text};
-use crate::imaging::measure::{Content, MAX_SEGMENTS, Segmentation};
+use crate::measure::{Content, MAX_SEGMENTS, Segmentation};
 use crate::{Error, Result, require};
 
 /// Numbered segments and their voxels. Masks may overlap. Each volume may have its own grid; slices share one, but may

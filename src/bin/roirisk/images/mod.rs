@@ -8,7 +8,7 @@ mod voxels;
 pub use nifti::Form;
 
 use anyhow::{Context, Result, bail, ensure};
-use roirisk::imaging::measure::{Content, Measurement, Segmentation};
+use roirisk::measure::{Content, Measurement, Segmentation};
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq)]

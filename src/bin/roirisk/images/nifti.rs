@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 use nalgebra::{Quaternion, UnitQuaternion};
 use nifti::{Endianness, NiftiHeader};
-use roirisk::imaging::measure::{PixelType, Placement, Rescale};
+use roirisk::measure::{PixelType, Placement, Rescale};
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 

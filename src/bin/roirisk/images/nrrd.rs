@@ -3,7 +3,7 @@
 use super::voxels::{Layout, Voxels};
 use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
-use roirisk::imaging::measure::{Content, MAX_SEGMENTS, PixelType, Placement, Rescale, Segmentation};
+use roirisk::measure::{Content, MAX_SEGMENTS, PixelType, Placement, Rescale, Segmentation};
 use std::collections::BTreeMap;
 use std::io::{BufRead, Read};
 use std::str::FromStr;

@@ -1,7 +1,7 @@
 //! A decoded NIfTI or NRRD file.
 
 use anyhow::{Context, Result, ensure};
-use roirisk::imaging::measure::{Image, MAX_VOXELS, PixelType, Pixels, Placement, Rescale};
+use roirisk::measure::{Image, MAX_VOXELS, PixelType, Pixels, Placement, Rescale};
 use std::io::Read;
 
 /// One or more volumes on one grid.

@@ -8,7 +8,7 @@ use crate::tables::FormatArgs;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use recording::{Recording, Time};
-use roirisk::imaging::connectivity::{Connectivity, Note, Problem, Transform};
+use roirisk::connectivity::{Connectivity, Note, Problem, Transform};
 use roirisk::limits::MAX_WIDE_FEATURES;
 use roirisk::table::listed;
 use std::collections::{BTreeSet, HashMap, HashSet};

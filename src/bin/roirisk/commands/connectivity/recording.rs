@@ -2,7 +2,7 @@
 
 use crate::tables::{FormatArgs, Start, judge_start, loose_number, read_matrix};
 use anyhow::{Result, bail, ensure};
-use roirisk::imaging::connectivity::Layout;
+use roirisk::connectivity::SeriesOrder;
 use roirisk::table::{Notation, Table};
 use std::path::Path;
 
@@ -26,7 +26,7 @@ pub struct Recording {
     /// Whether the names are the file's own, and not just 1, 2, 3…
     pub is_named: bool,
     pub series: Vec<f64>,
-    pub layout: Layout,
+    pub layout: SeriesOrder,
     /// The columns or rows that are no ROI.
     pub left_columns: Vec<String>,
 }
@@ -82,7 +82,7 @@ impl Recording {
             },
             is_named,
             series,
-            layout: Layout::TimeByRoi,
+            layout: SeriesOrder::TimeByRoi,
             left_columns: left.iter().map(name).collect(),
         })
     }
@@ -113,7 +113,7 @@ impl Recording {
             series: rows.iter().flat_map(|row| &all[row * columns.len()..][..columns.len()]).copied().collect(),
             rois: if is_named { labels } else { numbered(rows.len()) },
             is_named,
-            layout: Layout::RoiByTime,
+            layout: SeriesOrder::RoiByTime,
             left_columns: left.iter().map(|&row| format!("row {}", table.row_number(row))).collect(),
         })
     }

@@ -6,7 +6,7 @@ use crate::images::{Form, Reader};
 use crate::output::{Progress, note, print_table, usage};
 use anyhow::{Context, Result, ensure};
 use cases::{Case, Cases};
-use roirisk::imaging::measure::{Measured, Roi, STATISTICS, Segmentation, Selection, feature_names};
+use roirisk::measure::{Measured, Roi, STATISTICS, Segmentation, Selection, feature_names};
 use roirisk::table::listed;
 use std::collections::HashSet;
 use std::path::PathBuf;

@@ -5,7 +5,7 @@ use dicom_core::Tag;
 use dicom_core::dictionary::{DataDictionary, DataDictionaryEntry};
 use dicom_dictionary_std::{StandardDataDictionary, tags};
 use dicom_object::InMemDicomObject;
-use roirisk::imaging::measure::{RealWorld, Rescale, SlicePlacement};
+use roirisk::measure::{RealWorld, Rescale, SlicePlacement};
 
 pub trait Attributes {
     /// "" if absent.

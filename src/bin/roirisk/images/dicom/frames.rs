@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::DefaultDicomObject;
 use dicom_pixeldata::PixelDecoder;
-use roirisk::imaging::measure::{Image, PixelType, Pixels, Placement};
+use roirisk::measure::{Image, PixelType, Pixels, Placement};
 
 const DECOMPRESS: &str = "decompress it first, for instance with gdcmconv --raw";
 

@@ -8,7 +8,7 @@ use attributes::{Attributes, Frame};
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::DefaultDicomObject;
 use frames::for_each_frame;
-use roirisk::imaging::measure::{Content, Image, Segmentation};
+use roirisk::measure::{Content, Image, Segmentation};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,7 @@
 //! slice, so no image is copied and no borrowed memory outlives a call.
 //!
 //! ```
-//! use roirisk::imaging::measure::{Content, Image, PixelType, Pixels, Placement, Segmentation, Selection};
+//! use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Segmentation, Selection};
 //!
 //! let affine = Placement::Lps([[2.0, 0.0, 0.0, 0.0], [0.0, 2.0, 0.0, 0.0], [0.0, 0.0, 3.0, 0.0]]);
 //! let labels = Pixels::packed(&[0, 1, 1, 0], PixelType::U8, [4, 1, 1])?;

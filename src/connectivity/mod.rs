@@ -31,7 +31,7 @@ pub enum Transform {
 
 /// How a block of time series lies in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Layout {
+pub enum SeriesOrder {
     /// Time points × ROIs, row by row.
     #[default]
     TimeByRoi,
@@ -155,7 +155,7 @@ impl Connectivity {
 
     /// One value for each of [`Self::feature_names`]. A missing one is NaN, and [`Self::notes`] says why.
     /// A time point at which the whole network is NaN, or the whole recording is 0, counts as censored and is skipped.
-    pub fn correlate(&mut self, series: &[f64], layout: Layout) -> Result<&[f64]> {
+    pub fn correlate(&mut self, series: &[f64], layout: SeriesOrder) -> Result<&[f64]> {
         self.notes.clear();
         let (rois, time_points) = (self.recorded, series.len() / self.recorded);
         require!(
@@ -170,8 +170,8 @@ impl Connectivity {
             "{time_points} time points; the limit is {MAX_TIME_POINTS}"
         );
         let strides = match layout {
-            Layout::TimeByRoi => (rois, 1),
-            Layout::RoiByTime => (1, time_points),
+            SeriesOrder::TimeByRoi => (rois, 1),
+            SeriesOrder::RoiByTime => (1, time_points),
         };
         let measured = self.kernel.locate(series, &self.columns, time_points, strides)?;
         require!(
