@@ -5,6 +5,7 @@ mod patients;
 
 use fearless_simd::Level;
 use patients::{Design, Kernel, direct_log_weight, levels};
+use roirisk::Progress;
 use roirisk::posterior::separable::{Weights, Workspace};
 use roirisk::posterior::{Engine, Posterior, Request};
 use std::hint::black_box;
@@ -19,8 +20,8 @@ struct Bench {
 }
 
 impl Bench {
-    fn score(&mut self, weights: &Weights, engine: Engine, level: Level, watcher: &mut dyn FnMut(f64) -> bool) {
-        let mut request = Request { engine, seed: 0, whole: false, level, watcher };
+    fn score(&mut self, weights: &Weights, engine: Engine, level: Level, progress: Progress) {
+        let mut request = Request { engine, seed: 0, whole: false, level, progress };
         self.workspace.posterior(black_box(weights), &[], &mut request, &mut self.out).expect("a sound patient");
     }
 }
@@ -58,7 +59,7 @@ fn exact(title: &str, design: Design) {
         let (patients, terms) = (patients_of(Design { rois, nodes, ..design }), nodes << rois);
         let mut bench = Bench::default();
         let mut mean_seconds = |level| {
-            let time = |one| quickest(1 + 4096 / terms, || bench.score(one, Engine::Exact, level, &mut |_| true));
+            let time = |one| quickest(1 + 4096 / terms, || bench.score(one, Engine::Exact, level, Progress::NONE));
             patients.iter().map(time).sum::<f64>() / PATIENTS as f64
         };
         let seconds: Vec<_> = levels().into_iter().map(|(_, level)| mean_seconds(level)).collect();
@@ -72,7 +73,7 @@ fn memory() {
     println!("\nExact engine: scratch memory at 26 ROIs");
     for nodes in [1, 16, 21, 32] {
         let weights = Design { rois: 26, nodes, separation: 6.0, ..Design::default() }.weights();
-        let score = || Bench::default().score(&weights, Engine::Exact, Level::new(), &mut |_| true);
+        let score = || Bench::default().score(&weights, Engine::Exact, Level::new(), Progress::NONE);
         println!("{nodes:4} nodes {:8.2} MB", allocation_counter::measure(score).bytes_max as f64 / 1e6);
     }
 }
@@ -97,12 +98,13 @@ fn particles() {
         let (mut times, mut error, mut bytes, mut silence) = (Vec::new(), 0f64, 0, 0f64);
         for weights in patients_of(Design { rois, nodes, features, kernel, ..Design::default() }) {
             let (mut bench, start) = (Bench::default(), Instant::now());
-            let mut last_call = start;
-            let mut watcher = |_| {
-                silence = silence.max(std::mem::replace(&mut last_call, Instant::now()).elapsed().as_secs_f64());
+            let calls = std::sync::Mutex::new((start, &mut silence));
+            let callback = |_| {
+                let (last, silence) = &mut *calls.lock().expect("no call panics");
+                **silence = silence.max(std::mem::replace(last, Instant::now()).elapsed().as_secs_f64());
                 true
             };
-            let score = || bench.score(&weights, Engine::Approximate, Level::new(), &mut watcher);
+            let score = || bench.score(&weights, Engine::Approximate, Level::new(), Progress::new(&callback));
             bytes = bytes.max(allocation_counter::measure(score).bytes_max);
             times.push(start.elapsed().as_secs_f64() * 1e3);
             error = bench.out.errors.iter().copied().fold(error, f64::max);

@@ -317,6 +317,9 @@ typedef uint32_t roirisk_pilot_figure;
 /// The label was given, not predicted.
 #define ROIRISK_FLAG_KNOWN 128
 
+/// The command and Python mark an exam that they could not score. In C the call fails instead, and gives no result.
+#define ROIRISK_FLAG_REFUSED 256
+
 /// One bit, the lowest of a byte first, as in a binary DICOM SEG.
 #define ROIRISK_PIXEL_BIT 1
 

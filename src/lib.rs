@@ -5,6 +5,10 @@
 
 pub mod error;
 
+pub mod setting;
+
+pub mod progress;
+
 pub mod limits;
 
 pub mod numeric;
@@ -38,6 +42,7 @@ pub mod connectivity;
 pub mod ffi;
 
 pub use error::{Error, ErrorKind, Result};
+pub use progress::Progress;
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -34,6 +34,8 @@ pub const ROIRISK_FLAG_MANY_ROIS: roirisk_flags = 32;
 pub const ROIRISK_FLAG_UNCERTAIN_LABEL: roirisk_flags = 64;
 /// The label was given, not predicted.
 pub const ROIRISK_FLAG_KNOWN: roirisk_flags = 128;
+/// The command and Python mark an exam that they could not score. In C the call fails instead, and gives no result.
+pub const ROIRISK_FLAG_REFUSED: roirisk_flags = 256;
 
 /// One patient's answers. It never changes, so any threads may read it. Release it with `roirisk_result_free`.
 pub struct roirisk_result {

@@ -14,7 +14,7 @@ use super::pointers::{Output, array, collected, create, object, optional_array, 
 use super::result::roirisk_result;
 use crate::cohort::Patient;
 use crate::limits::MAX_ROIS;
-use crate::score::{Detail, Engine, Scorer, Watcher};
+use crate::score::{Detail, Engine, Scorer};
 use crate::{Error, ErrorKind, Result, require};
 
 /// A `ROIRISK_ENGINE_*`: how a `separable` model is scored. The other methods are always exact.
@@ -145,6 +145,7 @@ struct Callback {
 
 // SAFETY: it runs only on a thread that the host itself gave the scorer to.
 unsafe impl Send for Callback {}
+unsafe impl Sync for Callback {}
 
 impl Callback {
     fn goes_on(&self, done: f64) -> bool {
@@ -164,7 +165,7 @@ pub unsafe extern "C" fn roirisk_scorer_set_progress(
 ) -> roirisk_status {
     let set = |scorer: &mut Scorer| {
         let callback = progress.map(|function| Callback { function, user });
-        scorer.set_watcher(callback.map(|callback| Box::new(move |done| callback.goes_on(done)) as Watcher));
+        scorer.set_progress(callback.map(|callback| Box::new(move |done| callback.goes_on(done)) as _));
         Ok(())
     };
     guard(error, || with_scorer(scorer, set))

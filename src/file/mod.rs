@@ -144,8 +144,8 @@ fn is_sound(Model { card, predictor, guard, self_test, .. }: &Model) -> bool {
 }
 
 fn self_test_risks(model: &Model) -> Result<Vec<f64>> {
-    let (mut workspace, mut posterior, mut watcher) = (Workspace::default(), Posterior::default(), |_| true);
-    let request = &mut Request { engine: Engine::Exact, ..Request::new(&mut watcher) };
+    let (mut workspace, mut posterior) = (Workspace::default(), Posterior::default());
+    let request = &mut Request { engine: Engine::Exact, ..Request::default() };
     let binding = Binding::identity(model.card.features.len());
     model.predictor.load(&model.self_test.patient.patient(), &binding, &mut workspace.input, request)?;
     model.predictor.posterior(&mut workspace, model.predictor.log_odds(), request, &mut posterior)?;

@@ -2,6 +2,7 @@
 
 use crate::cohort::Cohort;
 use crate::numeric::linalg::{add_scaled, inner, ledoit_wolf, outer_sum, toward_diagonal};
+use crate::setting::PLAIN;
 use crate::{Error, ErrorKind};
 use nalgebra::{DMatrix, DVector};
 
@@ -113,6 +114,6 @@ pub fn singular(cohort: &Cohort, class: Option<usize>, feature: usize) -> Error 
     } else {
         format!("feature {name:?} is constant there, or a combination of other features; drop it")
     };
-    let message = format!("the covariance within {within} is not positive definite: {cause}, or train without --plain");
+    let message = format!("the covariance within {within} is not positive definite: {cause}, or train without {PLAIN}");
     Error::new(ErrorKind::Numerical, message).at_feature(name)
 }

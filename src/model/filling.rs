@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 
 /// The scratch memory that filling needs, in numbers for each feature.
 pub const SCRATCH_PER_FEATURE: usize = 4;
-/// The watcher is asked after the rows that hold about this many values.
+/// Progress is reported after the rows that hold about this many values.
 const VALUES_BETWEEN_WATCHES: usize = 10_000;
 
 impl Population {

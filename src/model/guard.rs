@@ -49,8 +49,8 @@ impl Guard {
         }
 
         let (population, yardstick) = (&predictor.population, predictor.population.yardstick());
-        let (mut input, mut watcher) = (Input::default(), |_| true);
-        let request = &mut Request::new(&mut watcher);
+        let mut input = Input::default();
+        let request = &mut Request::default();
         let mut novelties = Vec::new();
         for exam in cohort.exams() {
             predictor.load(&cohort.patient(exam), binding, &mut input, request)?;

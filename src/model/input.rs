@@ -11,7 +11,7 @@ use crate::numeric::{make_room, set_len};
 use crate::posterior::Request;
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
-/// The watcher is asked after about this many values.
+/// Progress is reported after about this many values.
 const VALUES_BETWEEN_WATCHES: usize = 1 << 18;
 
 /// It holds the ROIs that have at least one measurement. Its rows are padded to whole vectors.

@@ -153,13 +153,13 @@ impl Predictor {
         out.approximate = false;
         for (component, part) in self.components.iter().zip(parts.iter_mut()) {
             let Request { engine, seed, whole, level, .. } = *request;
-            let watcher = &mut |_| (request.watcher)(done / runs);
-            component.weigh(&sample, part, &mut Request { engine, seed, whole, level, watcher })?;
+            let progress = request.progress.part(done / runs..done / runs);
+            component.weigh(&sample, part, &mut Request { engine, seed, whole, level, progress })?;
             let mut run = |known: &[Option<bool>], posterior: &mut Posterior| {
                 let before = done;
                 done += 1.0;
-                let watcher = &mut |share: f64| (request.watcher)((before + share) / runs);
-                let request = &mut Request { engine, seed, whole: whole || conditioned, level, watcher };
+                let progress = request.progress.part(before / runs..(before + 1.0) / runs);
+                let request = &mut Request { engine, seed, whole: whole || conditioned, level, progress };
                 engines.posterior(&mut part.terms, component.tempering(log_odds), known, request, posterior)?;
                 out.approximate |= posterior.approximate;
                 Ok::<_, crate::Error>((

@@ -6,8 +6,9 @@ mod terms;
 
 pub use terms::{Engines, Tempering, Terms};
 
+use crate::Progress;
+use crate::Result;
 use crate::numeric::{refill, set_len};
-use crate::{Result, require};
 use fearless_simd::Level;
 
 /// Which engine scores a `separable` model. The other methods are always exact.
@@ -20,9 +21,6 @@ pub enum Engine {
     Approximate,
 }
 
-/// Is told the share of the work done, and returns `false` to cancel.
-pub type Watcher<'a> = &'a mut dyn FnMut(f64) -> bool;
-
 /// How an engine is to run.
 pub struct Request<'a> {
     pub engine: Engine,
@@ -31,19 +29,20 @@ pub struct Request<'a> {
     pub whole: bool,
     /// The vector instructions to use.
     pub level: Level,
-    pub watcher: Watcher<'a>,
+    pub progress: Progress<'a>,
 }
 
-impl<'a> Request<'a> {
+impl Default for Request<'_> {
     /// For the risks alone, by the usual engine and the best vector instructions.
-    pub fn new(watcher: Watcher<'a>) -> Self {
-        Self { engine: Engine::Auto, seed: 0, whole: false, level: Level::new(), watcher }
+    fn default() -> Self {
+        Self { engine: Engine::Auto, seed: 0, whole: false, level: Level::new(), progress: Progress::NONE }
     }
+}
 
-    /// Tells the watcher the share of the work done, and fails if it cancels.
+impl Request<'_> {
+    /// Reports the share of the work done, and fails if the work is cancelled.
     pub fn watch(&mut self, share: f64) -> Result<()> {
-        require!((self.watcher)(share), Cancelled, "scoring was cancelled by the progress callback");
-        Ok(())
+        self.progress.report(share)
     }
 }
 

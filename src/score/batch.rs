@@ -1,11 +1,11 @@
 //! Scores every exam of a table, and gives the results in the order of its rows.
 
 use super::{Detail, Engine, Flags, Scorer};
-use crate::Result;
 use crate::cohort::Patient;
 use crate::limits::MAX_ROIS;
 use crate::model::Model;
 use crate::table::{Exams, Roles, Table};
+use crate::{Progress, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -72,8 +72,8 @@ pub fn scorer(model: &Arc<Model>, options: &Options) -> Result<Scorer> {
 }
 
 /// With the feature `train`, a large job runs on the caller's rayon pool. The results do not depend on the threads,
-/// and neither does the error, which is that of the first exam to fail. `progress` is told the share done.
-pub fn score(model: &Arc<Model>, exams: &Exams, options: &Options, progress: &(dyn Fn(f64) + Sync)) -> Result<Scores> {
+/// and neither does the error, which is that of the first exam to fail.
+pub fn score(model: &Arc<Model>, exams: &Exams, options: &Options, progress: Progress) -> Result<Scores> {
     // Only the separable method has a lower limit, and its cost doubles with each ROI.
     let is_slow = options.biopsy_values || model.max_rois() < MAX_ROIS;
     let count = if is_slow { BLOCKS } else { exams.table().len() / BLOCK_ROWS };
@@ -89,7 +89,8 @@ pub fn score(model: &Arc<Model>, exams: &Exams, options: &Options, progress: &(d
                 exams.locate(&error, exam)
             })?;
         }
-        progress((done.fetch_add(1, Relaxed) + 1) as f64 / count as f64);
+        let share = (done.fetch_add(1, Relaxed) + 1) as f64 / count as f64;
+        progress.report(share).inspect_err(|_| first_failure.store(0, Relaxed))?;
         Ok(scores)
     };
     let work = || {

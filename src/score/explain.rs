@@ -1,7 +1,7 @@
 //! What a risk rests on, and what a biopsy would add.
 
 use super::assessment::least_loss;
-use super::{Detail, Scorer, tell};
+use super::{Detail, Scorer, progress_of};
 use crate::cohort::Patient;
 use crate::method::Sample;
 use crate::method::view::{View, Viewed};
@@ -24,10 +24,9 @@ pub struct Explanation {
 impl Scorer {
     pub fn explain(&mut self, patient: Patient) -> Result<Explanation> {
         let count = self.load(&patient, Detail::Risks, 0.0)?;
-        let Self { model, binding, workspace: Workspace { input, parts, .. }, watcher, .. } = self;
+        let Self { model, binding, workspace: Workspace { input, parts, .. }, callback, .. } = self;
         let (predictor, width) = (&model.predictor, binding.columns.len());
-        let watcher = &mut |share: f64| tell(watcher, share);
-        let request = &mut Request { level: self.level, ..Request::new(watcher) };
+        let request = &mut Request { level: self.level, progress: progress_of(callback), ..Request::default() };
         parts.resize_with(predictor.components.len(), Part::default);
         let mut explanation = Explanation::default();
         refill(&mut explanation.alone_risks, count, f64::NAN)?;
@@ -80,7 +79,7 @@ impl Scorer {
             let positive = risks[roi] < 0.5;
             let chance = if positive { risks[roi] } else { 1.0 - risks[roi] };
             let progress = f64::from(step) / steps..f64::from(step + 1) / steps;
-            Request::new(&mut |share| tell(&mut self.watcher, share)).watch(progress.start)?;
+            progress_of(&self.callback).report(progress.start)?;
             known[roi] = Some(positive);
             let given = self.score_within(Patient { known: &known, ..patient }, Detail::Risks, progress)?.risks();
             known[roi] = None;

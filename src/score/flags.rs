@@ -21,8 +21,10 @@ impl Flags {
     pub const UNCERTAIN_LABEL: Self = Self(1 << 6);
     /// The label was given, not predicted.
     pub const KNOWN: Self = Self(1 << 7);
+    /// Among several exams, this one could not be scored. A scorer that is given one exam fails instead.
+    pub const REFUSED: Self = Self(1 << 8);
 
-    pub const NAMES: [(Self, &str); 8] = [
+    pub const NAMES: [(Self, &str); 9] = [
         (Self::MISSING_VALUES, "missing-values"),
         (Self::UNMEASURED, "unmeasured"),
         (Self::OUTLIER, "outlier"),
@@ -31,6 +33,7 @@ impl Flags {
         (Self::MANY_ROIS, "many-rois"),
         (Self::UNCERTAIN_LABEL, "uncertain-label"),
         (Self::KNOWN, "known"),
+        (Self::REFUSED, "refused"),
     ];
 
     pub const fn bits(self) -> u32 {

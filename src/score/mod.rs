@@ -19,7 +19,9 @@ use crate::model::input::Binding;
 use crate::model::predictor::Workspace;
 use crate::numeric::special::logit;
 use crate::posterior::Request;
-use crate::{Error, ErrorKind, Result, require};
+use crate::progress::Callback;
+use crate::setting::PLAIN;
+use crate::{Error, ErrorKind, Progress, Result, require};
 use fearless_simd::Level;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -36,10 +38,6 @@ pub enum Detail {
     Whole,
 }
 
-/// Is told the share of the work done, on the scoring thread, and returns `false` to cancel.
-/// Quick work ends without a call.
-pub type Watcher = Box<dyn FnMut(f64) -> bool + Send>;
-
 /// A model bound to a host's columns, with its settings and scratch memory.
 pub struct Scorer {
     model: Arc<Model>,
@@ -49,7 +47,7 @@ pub struct Scorer {
     log_odds: f64,
     engine: Engine,
     level: Level,
-    watcher: Option<Watcher>,
+    callback: Option<Box<Callback<'static>>>,
     screen: screen::Screen,
     workspace: Workspace,
     assessment: Assessment,
@@ -65,7 +63,7 @@ impl Scorer {
             log_odds: model.predictor.log_odds(),
             engine: Engine::Auto,
             level: Level::new(),
-            watcher: None,
+            callback: None,
             screen: screen::Screen::new(&model),
             workspace: Workspace::default(),
             assessment: Assessment::new(model.card.alpha, model.prevalence()),
@@ -103,8 +101,9 @@ impl Scorer {
         self.engine = engine;
     }
 
-    pub fn set_watcher(&mut self, watcher: Option<Watcher>) {
-        self.watcher = watcher;
+    /// It is called on the scoring thread.
+    pub fn set_progress(&mut self, callback: Option<Box<Callback<'static>>>) {
+        self.callback = callback;
     }
 
     /// Uses other vector instructions than the best that the processor has, for tests and benchmarks.
@@ -120,10 +119,10 @@ impl Scorer {
     /// Scores as the part `progress` of a longer job.
     fn score_within(&mut self, patient: Patient, detail: Detail, progress: Range<f64>) -> Result<&Assessment> {
         let count = self.load(&patient, detail, progress.start)?;
-        let Self { model, workspace, assessment, watcher, .. } = self;
-        let watcher = &mut |share: f64| tell(watcher, progress.start + share * (progress.end - progress.start));
+        let Self { model, workspace, assessment, callback, .. } = self;
+        let progress = progress_of(callback).part(progress);
         let whole = detail == Detail::Whole;
-        let request = &mut Request { engine: self.engine, seed: assessment.seed, whole, level: self.level, watcher };
+        let request = &mut Request { engine: self.engine, seed: assessment.seed, whole, level: self.level, progress };
         let posterior = &mut assessment.posterior;
         model.predictor.posterior(workspace, self.log_odds, request, posterior).map_err(|error| match error.roi() {
             Some(row) => error.at_roi(workspace.input.measured[row]),
@@ -139,7 +138,7 @@ impl Scorer {
     fn load(&mut self, patient: &Patient, detail: Detail, progress: f64) -> Result<usize> {
         let count = self.check_sizes(patient)?;
         let patient = &Patient { xyz_mm: patient.xyz_mm.filter(|_| self.needs_coordinates), ..*patient };
-        let Self { model, workspace: Workspace { input, .. }, watcher, .. } = self;
+        let Self { model, workspace: Workspace { input, .. }, callback, .. } = self;
         let feature_error = |roi: usize, feature: usize, fault: &str| {
             let name = &model.card.features[feature].name;
             Error::new(ErrorKind::InvalidData, format!("feature {name:?} is {fault}")).at_roi(roi).at_feature(name)
@@ -148,15 +147,15 @@ impl Scorer {
             return Err(feature_error(roi, feature, "infinite or beyond 1e100; correct it, or pass it as missing"));
         }
         if let Some(at) = input.gaps.iter().position(|&gap| gap && model.card.plain) {
-            let fault = "missing, which a plain model cannot score; measure it, or train without --plain";
+            let fault = &format!("missing, which a plain model cannot score; measure it, or train without {PLAIN}");
             return Err(feature_error(input.measured[at / input.stride()], at % input.stride(), fault));
         }
         if let Some(at) = input.xyz_mm.iter().position(|value| value.is_nan() || value.abs() > LARGEST) {
             let message = "a coordinate is missing or infinite; give x, y and z in mm for every ROI";
             return Err(Error::new(ErrorKind::InvalidData, message).at_roi(input.measured[at / 3]));
         }
-        let watcher = &mut |_| tell(watcher, progress);
-        let request = &mut Request { engine: self.engine, seed: 0, whole: false, level: self.level, watcher };
+        let progress = progress_of(callback).part(progress..progress);
+        let request = &mut Request { engine: self.engine, seed: 0, whole: false, level: self.level, progress };
         model.predictor.prepare(input, request)?;
         let findings = self.screen.check(model, input, self.level)?;
         if detail >= Detail::Flags {
@@ -173,7 +172,7 @@ impl Scorer {
         require!(
             count <= most,
             LimitExceeded,
-            "the patient has {count} ROIs, and this model's limit is {most}; pass fewer, or use a model trained with --method additive or shared, which takes up to {MAX_ROIS}"
+            "the patient has {count} ROIs, and this model's limit is {most}; pass fewer, or use a model whose method is additive or shared, which takes up to {MAX_ROIS}"
         );
         require!(
             patient.xyz_mm.is_some() || !self.needs_coordinates || count == 0,
@@ -190,9 +189,9 @@ impl Scorer {
     }
 }
 
-/// Whether to go on.
-fn tell(watcher: &mut Option<Watcher>, share: f64) -> bool {
-    watcher.as_mut().is_none_or(|watcher| watcher(share))
+#[inline]
+fn progress_of<'a>(callback: &'a Option<Box<Callback<'static>>>) -> Progress<'a> {
+    callback.as_deref().map_or(Progress::NONE, |callback| Progress::new(callback))
 }
 
 pub(crate) fn check_share(what: &str, share: f64) -> Result<f64> {

@@ -3,6 +3,7 @@
 use super::extractor::is_lifex;
 use super::names::{key, listed};
 use super::number::{Notation, is_nearly_number, trimmed};
+use crate::setting::{DECIMAL, DROP};
 use crate::{Error, ErrorKind, Result, require};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -305,7 +306,7 @@ impl Table {
         let words = columns.iter().filter_map(|&column| Some((self.columns[column].first_word.as_deref()?, column)));
         if let Some(((row, word), column)) = words.min_by_key(|(word, _)| word.0) {
             let remedy = match Notation::is_number(word) {
-                true => "write every number with one decimal mark, or name the mark with --decimal",
+                true => &format!("write every number with one decimal mark, or name the mark with {DECIMAL}"),
                 false => "write a bare number, or leave the cell empty or NA if the value is missing",
             };
             return Err(self.fault(*row, column, format!("{word:?} is not a number; {remedy}")));
@@ -322,7 +323,8 @@ impl Table {
     pub(super) fn check_present(&self, column: usize) -> Result<()> {
         let Some(source) = self.columns[column].absent_from else { return Ok(()) };
         let (source, name) = (&self.sources[source].1, &self.names[column]);
-        let message = format!("{source} lacks the column {name:?} that another table has; add it, or --drop it");
+        let message =
+            format!("{source} lacks the column {name:?} that another table has; add it, or leave it out with {DROP}");
         Err(Error::new(ErrorKind::ColumnMismatch, message).at_feature(name))
     }
 

@@ -3,6 +3,7 @@
 use super::Table;
 use super::names::key;
 use super::number::{Notation, is_missing};
+use crate::setting::{IGNORE_SETTING, NO_COORDINATES, SEGMENTS};
 use crate::{Error, ErrorKind, Result};
 use std::collections::BTreeMap;
 
@@ -63,7 +64,13 @@ pub(super) fn centres_of_mass(table: &Table, column: usize) -> Result<Vec<f64>> 
             Some(&[x, y, z]) => xyz.extend([x, y, z]),
             Some(&[x, y]) => xyz.extend([x, y, 0.0]),
             _ if is_missing(&cell) => xyz.extend([f64::NAN; 3]),
-            _ => return Err(table.fault(row, column, "this is not (x, y, z); correct it, or pass --no-coordinates")),
+            _ => {
+                return Err(table.fault(
+                    row,
+                    column,
+                    format!("this is not (x, y, z); correct it, or pass {NO_COORDINATES}"),
+                ));
+            }
         }
     }
     Ok(xyz)
@@ -117,7 +124,7 @@ fn compare(own: &Settings, other: &Settings, here: &str, there: &str) -> Result<
         if !same && a != ANY && b != ANY {
             let message = format!(
                 "the extractor's {name} is {a} in {here} but {b} in {there}, so equal names are not equal \
-                 measurements; extract again with one setting, or pass --ignore-setting {name:?} if it cannot matter"
+                 measurements; extract again with one setting, or pass {IGNORE_SETTING} {name:?} if it cannot matter"
             );
             return Err(Error::new(ErrorKind::InvalidData, message));
         }
@@ -196,7 +203,7 @@ pub(super) fn overlapping_rois(table: &Table) -> Result<Option<String>> {
     Ok(rows.next().map(|first| {
         format!(
             "{} ROIs enclose or repeat another, the first in {}. Each is taken for a lesion of its own; \
-             leave out organs and copies with `extract --segments`",
+             leave out organs and copies with {SEGMENTS} when measuring",
             1 + rows.count(),
             table.place(first)
         )

@@ -4,6 +4,7 @@ use super::names::{key, listed, select};
 use super::roles::{AXES, Roles, is_reserved};
 use super::{Table, extractor};
 use crate::limits::MAX_WIDE_FEATURES;
+use crate::setting::{DROP, FEATURES};
 use crate::{Result, require};
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -74,7 +75,7 @@ impl<'a> Survey<'a> {
             }
         }
         let mut is_dropped = vec![false; table.width()];
-        select(table.names(), &roles.drop, "--drop")?.into_iter().for_each(|column| is_dropped[column] = true);
+        select(table.names(), &roles.drop, DROP)?.into_iter().for_each(|column| is_dropped[column] = true);
         Ok(Self { table, profiles, is_dropped, insisted: roles.features.iter().map(|name| key(name)).collect() })
     }
 
@@ -130,7 +131,7 @@ impl<'a> Survey<'a> {
         taken.iter().for_each(|&(column, role)| reasons[column] = Some(Reason::Role(role)));
         let mut features = match roles.features.is_empty() {
             true => (0..table.width()).collect(),
-            false => select(names, &roles.features, "--features")?,
+            false => select(names, &roles.features, FEATURES)?,
         };
         let mut is_selected = vec![false; table.width()];
         for &column in &features {
@@ -141,7 +142,7 @@ impl<'a> Survey<'a> {
                 require!(
                     !is_insisted,
                     ColumnMismatch,
-                    "{name:?} cannot be a feature ({reason}); take it off --features"
+                    "{name:?} cannot be a feature ({reason}); take it off {FEATURES}"
                 );
             }
         }
@@ -153,12 +154,12 @@ impl<'a> Survey<'a> {
         require!(
             count > 0,
             InvalidData,
-            "{source} has no feature; add a column of numbers, or name one with --features"
+            "{source} has no feature; add a column of numbers, or name one with {FEATURES}"
         );
         require!(
             count <= MAX_WIDE_FEATURES,
             LimitExceeded,
-            "{source} has {count} features, and the limit is {MAX_WIDE_FEATURES}; choose some with --features"
+            "{source} has {count} features, and the limit is {MAX_WIDE_FEATURES}; choose some with {FEATURES}"
         );
         let mut seen = HashSet::with_capacity(count);
         match features.iter().find(|&&column| !seen.insert(key(&names[column]))) {

@@ -4,6 +4,7 @@ use super::Table;
 use super::number::{is_missing, without_zero_fraction};
 use super::roles::{Keys, Patients};
 use crate::limits::MAX_ROIS;
+use crate::setting::EXAM;
 use crate::{Error, ErrorKind, Result};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -69,7 +70,7 @@ impl Identities {
             names.sort_unstable();
             if let Some([first, second]) = names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
                 let message = format!(
-                    "the patient has this ROI already, in {}; delete one, or tell their exams apart with --exam",
+                    "the patient has this ROI already, in {}; delete one, or tell their exams apart with {EXAM}",
                     table.place(first.1)
                 );
                 return Err(table.fault(second.1, column, message));

@@ -5,6 +5,7 @@ use super::identity::loose;
 use super::names::listed;
 use super::number::{is_missing, without_zero_fraction};
 use super::roles::Keys;
+use crate::setting::{EXAM, LABELS, POSITIVE, ROI};
 use crate::{Error, ErrorKind, Result, require};
 use std::collections::HashMap;
 
@@ -48,12 +49,12 @@ pub(super) fn classes(table: &Table, column: usize, positive: Option<&str>) -> R
     let is_first_positive = match positive {
         Some(positive) => {
             let is_there = is_class(positive, &a) || is_class(positive, &b);
-            require!(is_there, InvalidData, "--positive is {positive:?}, but {called} has {a:?} and {b:?}");
+            require!(is_there, InvalidData, "{POSITIVE} is {positive:?}, but {called} has {a:?} and {b:?}");
             is_class(positive, &a)
         }
         None => {
             let is_plain = plain(&a).is_some() && plain(&b).is_some();
-            require!(is_plain, InvalidData, "{called} has {a:?} and {b:?}; say which means disease with --positive");
+            require!(is_plain, InvalidData, "{called} has {a:?} and {b:?}; say which means disease with {POSITIVE}");
             plain(&a) == Some(true)
         }
     };
@@ -85,7 +86,7 @@ pub(super) fn join(
 ) -> Result<Vec<Option<usize>>> {
     let pairs = [(keys.patient, label_keys.patient), (keys.exam, label_keys.exam), (keys.roi, label_keys.roi)];
     let (own, theirs): (Vec<usize>, Vec<usize>) = pairs.into_iter().filter_map(|(a, b)| a.zip(b)).unzip();
-    require!(!own.is_empty(), ColumnMismatch, "--labels needs a patient or an ROI column in both tables to join on");
+    require!(!own.is_empty(), ColumnMismatch, "{LABELS} needs a patient or an ROI column in both tables to join on");
     let joined_on = listed(own.iter().map(|&column| &table.names()[column]), 3);
     let index = |table: &Table, columns: &[usize]| {
         let mut rows = HashMap::with_capacity(table.len());
@@ -95,7 +96,7 @@ pub(super) fn join(
                 let (place, first) = (table.place(row), table.place(first));
                 let message = format!(
                     "{place} has the same {joined_on} as {first}, so a label cannot be matched to one ROI; delete a \
-                     repeated row, or give both tables the columns that tell them apart (--roi, --exam)"
+                     repeated row, or give both tables the columns that tell them apart ({ROI}, {EXAM})"
                 );
                 return Err(Error::new(ErrorKind::InvalidData, message));
             }

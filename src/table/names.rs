@@ -3,6 +3,7 @@
 pub use crate::error::listed;
 use crate::{Result, require};
 use std::collections::HashMap;
+use std::fmt::Display;
 
 /// What two names must share to be the same.
 pub(super) fn key(name: &str) -> String {
@@ -11,7 +12,7 @@ pub(super) fn key(name: &str) -> String {
 
 /// The positions of the names that `patterns` match, in any letter case. `*` stands for any text.
 /// A pattern that matches nothing is an error, which calls the list `what`.
-pub fn select(names: &[String], patterns: &[String], what: &str) -> Result<Vec<usize>> {
+pub fn select(names: &[String], patterns: &[String], what: impl Display) -> Result<Vec<usize>> {
     if patterns.is_empty() {
         return Ok(Vec::new());
     }

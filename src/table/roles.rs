@@ -2,6 +2,7 @@
 
 use super::names::{key, listed};
 use super::{Table, extractor};
+use crate::setting::{EXAM, LABEL, LABELS, NO_COORDINATES, ONE_PATIENT, PATIENT, ROI, ROW_PER_PATIENT, Setting, XYZ};
 use crate::{Error, ErrorKind, Result, require};
 
 /// The user's choices. A role with no column named goes to the column that has the role's name.
@@ -87,15 +88,15 @@ impl Roles {
     pub(super) fn keys(&self, table: &Table) -> Result<Keys> {
         let patient = match &self.patients {
             Patients::Usual => Some(self.usual(table, &PATIENT_NAMES)?.ok_or_else(|| no_patient(table))?),
-            Patients::Column(name) => Some(named(table, name, "--patient")?),
+            Patients::Column(name) => Some(named(table, name, PATIENT)?),
             Patients::OnePerRow => None,
             Patients::One => {
                 self.usual(table, &PATIENT_NAMES)?.map(|column| check_one_patient(table, column)).transpose()?;
                 None
             }
         };
-        let exam = self.column(table, &self.exam, "--exam", &["exam"])?;
-        Ok(Keys { patient, exam, roi: self.column(table, &self.roi, "--roi", &ROI_NAMES)? })
+        let exam = self.column(table, &self.exam, EXAM, &["exam"])?;
+        Ok(Keys { patient, exam, roi: self.column(table, &self.roi, ROI, &ROI_NAMES)? })
     }
 
     /// The keys of a table of labels, which may use the usual names where the measurements use others.
@@ -120,7 +121,7 @@ impl Roles {
         &self,
         table: &Table,
         own: &Option<String>,
-        option: &str,
+        option: Setting,
         usual: &[&str],
     ) -> Result<Option<usize>> {
         own.as_ref().map_or_else(|| self.usual(table, usual), |name| named(table, name, option).map(Some))
@@ -137,8 +138,8 @@ impl Roles {
     }
 
     pub(super) fn label_column(&self, table: &Table) -> Result<usize> {
-        let (found, source) = (self.column(table, &self.label, "--label", &["label"])?, table.source());
-        let remedy = "name the column of classes with --label, or give a table of them with --labels";
+        let (found, source) = (self.column(table, &self.label, LABEL, &["label"])?, table.source());
+        let remedy = format!("name the column of classes with {LABEL}, or give a table of them with {LABELS}");
         let Some(column) = found else {
             return Err(Error::new(ErrorKind::ColumnMismatch, format!("{source} has no column \"label\"; {remedy}")));
         };
@@ -155,8 +156,8 @@ impl Roles {
         match &self.coordinates {
             Coordinates::None => Ok(None),
             Coordinates::Columns(names) => {
-                require!(matches!(names.len(), 2 | 3), InvalidArgument, "--xyz takes three columns, or two in a plane");
-                let axes = names.iter().map(|name| named(table, name, "--xyz")).collect::<Result<_>>()?;
+                require!(matches!(names.len(), 2 | 3), InvalidArgument, "{XYZ} takes three columns, or two in a plane");
+                let axes = names.iter().map(|name| named(table, name, XYZ)).collect::<Result<_>>()?;
                 Ok(Some(Position::Axes(axes)))
             }
             Coordinates::Usual => {
@@ -165,8 +166,8 @@ impl Roles {
                 require!(
                     axes.is_empty() || axes.len() == 3,
                     ColumnMismatch,
-                    "of the coordinates x, y and z, {} has only {}; add the rest, name the coordinates with --xyz, \
-                     or pass --no-coordinates",
+                    "of the coordinates x, y and z, {} has only {}; add the rest, name the coordinates with {XYZ}, \
+                     or pass {NO_COORDINATES}",
                     table.source(),
                     listed(axes.iter().map(|&axis| &table.names()[axis]), 3)
                 );
@@ -204,7 +205,7 @@ impl Position {
     }
 }
 
-fn named(table: &Table, name: &str, option: &str) -> Result<usize> {
+fn named(table: &Table, name: &str, option: Setting) -> Result<usize> {
     let column = table.find(name)?.ok_or_else(|| {
         let message = format!("{option} names {name:?}, but {} has only {}", table.source(), columns_of(table));
         Error::new(ErrorKind::ColumnMismatch, message)
@@ -215,8 +216,8 @@ fn named(table: &Table, name: &str, option: &str) -> Result<usize> {
 
 fn no_patient(table: &Table) -> Error {
     let message = format!(
-        "{} has no column \"patient\"; name the column that identifies the patient with --patient. If there \
-         is none, pass --row-per-patient, or --one-patient to score all rows together. Its columns are {}",
+        "{} has no column \"patient\"; name the column that identifies the patient with {PATIENT}. If there \
+         is none, pass {ROW_PER_PATIENT}, or {ONE_PATIENT} to score all rows together. Its columns are {}",
         table.source(),
         columns_of(table)
     );
@@ -230,7 +231,7 @@ fn columns_of(table: &Table) -> String {
 /// Scoring several patients as one would let each change the others' risks.
 fn check_one_patient(table: &Table, column: usize) -> Result<()> {
     match (1..table.len()).find(|&row| table.text(row, column) != table.text(0, column)) {
-        Some(row) => Err(table.fault(row, column, "this is a second patient; leave out --one-patient")),
+        Some(row) => Err(table.fault(row, column, format!("this is a second patient; leave out {ONE_PATIENT}"))),
         None => Ok(()),
     }
 }

@@ -4,6 +4,7 @@ use super::identity::Identities;
 use super::roles::Keys;
 use super::{Roles, Table, extractor, features, labels};
 use crate::cohort::{Patient, Schema};
+use crate::setting::{KNOWN, XYZ};
 use crate::{Error, ErrorKind, Result};
 use std::borrow::Cow;
 
@@ -33,7 +34,7 @@ impl<'a> Exams<'a> {
         let values = table.numbers(&columns)?;
         let width = columns.len();
         let xyz_mm = needs_coordinates.then(|| coordinates(table, roles, &columns, &values)).transpose()?;
-        let known = roles.column(table, &roles.known, "--known", &["known"])?;
+        let known = roles.column(table, &roles.known, KNOWN, &["known"])?;
         let known = known.map(|column| labels::read(table, column, &trained.classes)).transpose()?;
         let sizes = (0..identities.exam_count()).map(|exam| identities.rows(exam).len());
         let starts = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
@@ -119,7 +120,7 @@ impl<'a> Exams<'a> {
 fn coordinates(table: &Table, roles: &Roles, features: &[usize], values: &[f64]) -> Result<Vec<f64>> {
     let position = roles.position(table, |column| !features.contains(&column))?.ok_or_else(|| {
         let source = table.source();
-        let message = format!("the model needs coordinates; give {source} the columns x, y and z in mm, or use --xyz");
+        let message = format!("the model needs coordinates; give {source} the columns x, y and z in mm, or use {XYZ}");
         Error::new(ErrorKind::ColumnMismatch, message)
     })?;
     let xyz = position.read(table)?;

@@ -7,6 +7,7 @@ use super::roles::Keys;
 use super::{Roles, Table, extractor, labels};
 use crate::cohort::{Cohort, Rows, Schema};
 use crate::limits::MAX_TRAINING_ROWS;
+use crate::setting::{DROP, GROUP, NO_COORDINATES};
 use crate::{Error, Result, require};
 use std::fmt;
 
@@ -52,7 +53,7 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
     notes.extend(shared_patients(&table, &identities));
     notes.extend(extractor::overlapping_rois(&table)?);
     let (label, classes, labels) = read_labels(&table, keys, joined, roles, trained, &mut notes)?;
-    let group = roles.column(&table, &roles.group, "--group", &[])?;
+    let group = roles.column(&table, &roles.group, GROUP, &[])?;
     let groups = group.map(|column| identity::numbered(&table, column, "group")).transpose()?;
 
     let survey = Survey::new(&table, roles)?;
@@ -90,13 +91,15 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
 
     let values = table.take_numbers(&columns).map_err(|error| match (trained, error.roi(), error.feature()) {
         (None, Some(row), Some(name)) => {
-            Error::new(error.kind(), format!("{error}. If it is no feature, --drop it")).at_roi(row).at_feature(name)
+            Error::new(error.kind(), format!("{error}. If it is no feature, leave it out with {DROP}"))
+                .at_roi(row)
+                .at_feature(name)
         }
         _ => error,
     })?;
     if let (Some(position), Some(xyz)) = (&position, &mut xyz_mm) {
         let is_measured = |row: usize| values[row * columns.len()..][..columns.len()].iter().any(|v| !v.is_nan());
-        let remedy = "give every ROI its position, or pass --no-coordinates";
+        let remedy = &format!("give every ROI its position, or pass {NO_COORDINATES}");
         position.check(&table, xyz, |row| labels[row].is_some() && is_measured(row), remedy)?;
         // The rows that still lack one are left out of the cohort.
         xyz.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);

@@ -3,7 +3,7 @@
 use super::prepared::Prepared;
 use super::recipe::{Fitter, Recipe};
 use super::trial::{Calibrated, Held, Outcome, Trial, total_loss};
-use super::work::{Meter, each_fold};
+use super::work::Meter;
 use super::{FOLDS, Folds, Settings};
 use crate::cohort::Cohort;
 use crate::metrics::surprise;
@@ -54,12 +54,11 @@ impl Comparison {
         let split = |repeat: u64| Folds::grouped(cohort, FOLDS, settings.seed.wrapping_add(repeat));
         let splits: Vec<Folds> = (0..repeats).map(split).collect::<Result<_>>()?;
         let count = splits[0].count();
-        let by_fold = each_fold(cohort, splits.len() * count, 2, |job| {
+        let by_fold = meter.each_fold(cohort, splits.len() * count, 2, |job| {
             let seed = settings.seed.wrapping_add(job as u64);
             let outcome = try_fold(cohort, (&splits[job / count], job % count), recipes, settings, seed);
-            meter.advance(FOLDS as f64 / (splits.len() * count) as f64);
-            outcome
-        });
+            meter.advance(FOLDS as f64 / (splits.len() * count) as f64).and(outcome)
+        })?;
 
         let (mut outcomes, mut trials) = (Vec::new(), recipes.iter().map(|_| Ok(Trial::default())).collect::<Vec<_>>());
         // A fold that holds out a whole class cannot be fitted, and is passed over.

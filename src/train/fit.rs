@@ -38,7 +38,7 @@ impl Fit {
         let recipes = Recipe::candidates(cohort, settings);
         let (comparison, alpha) = match settings.operating_point {
             OperatingPoint::Alpha(alpha) if settings.plain => {
-                meter.advance(FOLDS as f64);
+                meter.advance(FOLDS as f64)?;
                 (None, alpha)
             }
             point => {
@@ -84,7 +84,7 @@ impl Fit {
             Some(_) => {}
         }
         components.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        meter.advance(1.0);
+        meter.advance(1.0)?;
         let Prepared { predictor, binding, subsets, .. } = prepared;
         Ok(Self {
             predictor: Predictor { components, ..predictor },

@@ -17,12 +17,11 @@ mod work;
 pub use folds::Folds;
 pub use settings::{OperatingPoint, Selection, Settings};
 pub use validate::{HeldOut, cross_validate, cross_validate_candidates};
-pub use work::Progress;
 
-use crate::Result;
 use crate::cohort::Cohort;
 use crate::model::guard::Guard;
 use crate::model::{Card, Model, SelfTest};
+use crate::{Progress, Result};
 use fit::Fit;
 use std::collections::BTreeMap;
 use work::Meter;
@@ -71,7 +70,7 @@ pub fn train(cohort: &Cohort, settings: &Settings, progress: Progress) -> Result
         validation: validation.and_then(Result::ok),
         notes,
     };
-    progress(1.0);
+    meter.finish()?;
     crate::file::seal(Model {
         card,
         predictor: fit.predictor,

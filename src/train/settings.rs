@@ -4,6 +4,7 @@ use crate::cohort::Cohort;
 use crate::limits::MAX_FEATURES;
 use crate::method::{Inference, Kernel, Method};
 use crate::score::check_share;
+use crate::setting::{CORRELATION, METHOD, PLAIN, RHO};
 use crate::{Error, ErrorKind, Result, require};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,17 +78,17 @@ impl Settings {
         require!(
             !(plain && method == Method::Auto),
             InvalidArgument,
-            "--plain is one published estimator, so it needs a --method other than auto"
+            "{PLAIN} is one published estimator, so it needs {METHOD} to be other than auto"
         );
         require!(
             matches!(method, Method::Auto | Method::Separable) || (self.correlation.is_none() && self.rho.is_none()),
             InvalidArgument,
-            "--correlation and --rho belong to the separable method; {method} has neither"
+            "{CORRELATION} and {RHO} belong to the separable method; {method} has neither"
         );
         require!(
             self.rho.is_none() || self.correlation.is_some() || method == Method::Separable,
             InvalidArgument,
-            "--rho means nothing without its kernel; give --correlation too"
+            "{RHO} means nothing without its kernel; give {CORRELATION} too"
         );
         let kernel = self.correlation.unwrap_or(Kernel::Compound);
         self.rho.map_or(Ok(()), |rho| crate::method::separable::check_rho(kernel, rho))?;
@@ -124,7 +125,7 @@ impl Settings {
         if let Some(at) = cohort.values().iter().position(|value| plain && value.is_nan()) {
             let name = &cohort.schema().features[at % cohort.width()];
             let message = format!(
-                "feature {name:?} has a missing value, which --plain cannot fit; fill it in, or train without --plain"
+                "feature {name:?} has a missing value, which {PLAIN} cannot fit; fill it in, or train without {PLAIN}"
             );
             let row = cohort.source_rows()[at / cohort.width()];
             return Err(Error::new(ErrorKind::InvalidData, message).at_roi(row).at_feature(name));

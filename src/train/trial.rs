@@ -55,8 +55,8 @@ impl Held {
         components: &[Result<Component>],
         load: impl Fn(&crate::cohort::Patient, &mut Input, &mut Request) -> Result<()>,
     ) -> Vec<Result<Trial>> {
-        let (mut input, mut watcher) = (Input::default(), |_| true);
-        let request = &mut Request::new(&mut watcher);
+        let mut input = Input::default();
+        let request = &mut Request::default();
         let runs = self
             .exams
             .exams()
@@ -122,8 +122,8 @@ impl Trial {
     }
 
     pub fn at(&mut self, outcomes: &[Outcome], power: f64, offset: f64) -> Result<Calibrated> {
-        let (mut engines, mut posterior, mut watcher) = (Engines::default(), Posterior::default(), |_| true);
-        let request = &mut Request::new(&mut watcher);
+        let (mut engines, mut posterior) = (Engines::default(), Posterior::default());
+        let request = &mut Request::default();
         let mut risks: Vec<f64> = outcomes.iter().map(|outcome| outcome.prevalence).collect();
         for Case { terms, places, log_odds } in &mut self.cases {
             engines.posterior(

@@ -1,7 +1,7 @@
 //! Risks for patients that the model has not seen, with every choice remade inside each fold.
 
 use super::fit::{self, Fit};
-use super::work::{Meter, Progress, each_fold};
+use super::work::Meter;
 use super::{Folds, Settings};
 use crate::cohort::Cohort;
 use crate::metrics::{Rates, auc, brier, calibration_slope, log_loss, log_odds};
@@ -10,7 +10,7 @@ use crate::model::input::Binding;
 use crate::model::predictor::{Predictor, Workspace};
 use crate::posterior::{Posterior, Request};
 use crate::score::is_positive;
-use crate::{Error, Result};
+use crate::{Error, Progress, Result};
 
 /// Each list has a value for each row of the cohort, unless it says otherwise.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +80,7 @@ pub(super) fn held_out(
     let exams_of = |fold: usize| {
         cohort.exams().iter().enumerate().filter(move |(_, exam)| folds.of_group(exam.group) == Some(fold))
     };
-    let by_fold = each_fold(cohort, folds.count(), 1, |fold| {
+    let by_fold = meter.each_fold(cohort, folds.count(), 1, |fold| {
         let Fit { mut predictor, binding, alpha, rivals, .. } =
             Fit::new(&folds.training(cohort, fold), settings, with_rivals, meter)?;
         let own = score_exams(&predictor, &binding, cohort, exams_of(fold).map(|(index, _)| index), settings.seed)?;
@@ -93,7 +93,7 @@ pub(super) fn held_out(
             ));
         }
         Ok::<_, Error>((own, others, alpha, predictor.prevalence))
-    });
+    })?;
 
     let blank = vec![f64::NAN; cohort.len()];
     let mut all = HeldOut {
@@ -138,8 +138,8 @@ fn score_exams(
     exams: impl Iterator<Item = usize>,
     seed: u64,
 ) -> Result<Scored> {
-    let (mut workspace, mut posterior, mut watcher) = (Workspace::default(), Posterior::default(), |_| true);
-    let request = &mut Request { seed, whole: true, ..Request::new(&mut watcher) };
+    let (mut workspace, mut posterior) = (Workspace::default(), Posterior::default());
+    let request = &mut Request { seed, whole: true, ..Request::default() };
     let score = |exam: usize| {
         let exam = &cohort.exams()[exam];
         predictor.load(&cohort.patient(exam), binding, &mut workspace.input, request)?;

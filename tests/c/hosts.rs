@@ -1,5 +1,6 @@
 //! The example hosts and the card give through C what Rust gives.
 
+use roirisk::Progress;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -37,7 +38,7 @@ fn lung_rows(keep: impl Fn(&str) -> bool) -> (Vec<String>, Rows) {
 }
 
 fn train_and_save(name: &str, schema: Schema, rows: Rows, settings: &Settings) -> (Arc<Model>, PathBuf) {
-    let model = train(&Cohort::new(schema, rows).unwrap(), settings, &|_| ()).unwrap();
+    let model = train(&Cohort::new(schema, rows).unwrap(), settings, Progress::NONE).unwrap();
     let path = WORK.join(name);
     fs::write(&path, roirisk::file::to_bytes(&model)).unwrap();
     (Arc::new(model), path)

@@ -9,8 +9,8 @@ use roirisk::posterior::{Engines, Posterior, Request, Tempering, Terms};
 
 fn solve(scores: &[f64], coupling: &[f64], known: &[Option<bool>]) -> Posterior {
     let mut terms = Terms { scores: scores.to_vec(), coupling: coupling.to_vec(), ..Terms::default() };
-    let (mut out, mut watcher) = (Posterior::default(), |_| true);
-    let request = &mut Request { whole: true, ..Request::new(&mut watcher) };
+    let mut out = Posterior::default();
+    let request = &mut Request { whole: true, ..Request::default() };
     Engines::default()
         .posterior(&mut terms, Tempering { power: 1.0, log_odds: 0.0 }, known, request, &mut out)
         .unwrap();

@@ -133,7 +133,7 @@ fn long_work_reports_rising_progress_and_can_be_cancelled() {
         let (new, mut scorer) =
             (simulated(1, (count, count), 6), scorer(&MODELS[Method::ALL.iter().position(|m| *m == method).unwrap()]));
         let (sender, shares) = std::sync::mpsc::channel();
-        scorer.set_watcher(Some(Box::new(move |share| sender.send(share).is_ok())));
+        scorer.set_progress(Some(Box::new(move |share| sender.send(share).is_ok())));
         let got = scorer.score(first(&new), Detail::Flags).unwrap();
         assert_eq!(got.is_approximate(), method == Method::Separable);
         assert!(got.flags().iter().all(|flags| flags.contains(Flags::MANY_ROIS)));

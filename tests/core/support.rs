@@ -1,3 +1,4 @@
+use roirisk::Progress;
 use roirisk::cohort::{Cohort, Patient, Rows, Schema};
 use roirisk::method::{Inference, Kernel, Method};
 use roirisk::model::Model;
@@ -48,11 +49,11 @@ pub fn published(kernel: Kernel, inference: Inference, rho: Option<f64>) -> Sett
 }
 
 pub fn fit(cohort: &Cohort, settings: &Settings) -> Arc<Model> {
-    Arc::new(train(cohort, settings, &|_| {}).unwrap())
+    Arc::new(train(cohort, settings, Progress::NONE).unwrap())
 }
 
 pub fn refusal(cohort: &Cohort, settings: &Settings) -> String {
-    train(cohort, settings, &|_| {}).unwrap_err().to_string()
+    train(cohort, settings, Progress::NONE).unwrap_err().to_string()
 }
 
 /// A model of each method, and a spatial one, trained on one simulated cohort.

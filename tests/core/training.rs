@@ -3,6 +3,7 @@
 use crate::support::*;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use roirisk::Progress;
 use roirisk::cohort::Cohort;
 use roirisk::method::{Kernel, Method};
 use roirisk::metrics::{auc, log_loss};
@@ -119,7 +120,7 @@ fn tiny_cohorts_train_or_say_that_they_are_too_small() {
         (1..=5).flat_map(|patients| [(1, 1), (1, 3)].map(|rois| (patients, rois, patients as u64)))
     {
         let cohort = simulated(patients, rois, seed);
-        match roirisk::train::train(&cohort, &Settings::default(), &|_| {}) {
+        match roirisk::train::train(&cohort, &Settings::default(), Progress::NONE) {
             Ok(model) => assert_eq!(risks(&model.into(), &cohort).len(), cohort.len()),
             Err(error) => assert!(patients < 5 && error.to_string().contains("add"), "{error}"),
         }
@@ -138,7 +139,7 @@ fn two_sites_can_be_held_out_in_turn() {
         rows.groups = Some(rows.patients.iter().map(|patient| patient % 2).collect())
     });
     let folds = Folds::leave_one_out(&cohort).unwrap();
-    let held = roirisk::train::cross_validate(&cohort, &quick(Method::Shared), &folds, &|_| {}).unwrap();
+    let held = roirisk::train::cross_validate(&cohort, &quick(Method::Shared), &folds, Progress::NONE).unwrap();
     assert!(folds.count() == 2 && auc(&held.risks, cohort.labels()) > 0.75);
 }
 
@@ -268,5 +269,22 @@ fn a_data_frames_numeric_identifiers_group_rows_in_any_order() {
         let exams =
             Exams::new(&table, &Roles::default(), &roirisk::cohort::Schema::new(vec!["f".into()]), false).unwrap();
         assert_eq!((0..exams.len()).map(|exam| exams.rows(exam).to_vec()).collect::<Vec<_>>(), want);
+    }
+}
+
+#[test]
+fn one_no_from_the_callback_cancels_training_at_any_step() {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let (cohort, settings) = (simulated(30, (2, 4), 1), Settings { method: Method::Lda, ..Settings::default() });
+    let stopped_at = |stop: usize| {
+        let calls = AtomicUsize::new(0);
+        let outcome =
+            roirisk::train::train(&cohort, &settings, Progress::new(&|_| calls.fetch_add(1, Relaxed) != stop));
+        (outcome.err().map(|error| error.kind()), calls.into_inner())
+    };
+    let (error, calls) = stopped_at(usize::MAX);
+    assert_eq!(error, None);
+    for stop in (0..calls).step_by(7).chain([calls - 1]) {
+        assert_eq!(stopped_at(stop), (Some(roirisk::ErrorKind::Cancelled), stop + 1));
     }
 }

@@ -5,6 +5,7 @@ use crate::{Run, edit_row, gap};
 use roirisk::ErrorKind;
 use roirisk::posterior::separable::{Correlation, Weights, Workspace};
 use roirisk::posterior::{Engine, Posterior};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 const ENGINES: [Engine; 2] = [Engine::Exact, Engine::Approximate];
 
@@ -97,24 +98,18 @@ fn a_weight_that_is_no_number_is_refused_and_a_node_of_no_weight_is_not() {
 }
 
 #[test]
-fn the_watcher_sees_rising_shares_and_can_cancel() {
+fn the_callback_sees_rising_shares_and_can_cancel() {
     let weights = Design { rois: 19, power: 0.3, kernel: Kernel::Exponential(0.3), ..Design::default() }.weights();
     for engine in ENGINES {
         let (run, workspace, out) = (Run::new(engine), &mut Workspace::default(), &mut Posterior::default());
-        let mut calls = 0;
-        let mut cancel_at_third = |_| {
-            calls += 1;
-            calls < 3
-        };
-        let error = run.watched(&weights, workspace, out, &mut cancel_at_third).unwrap_err();
-        assert_eq!((error.kind(), calls), (ErrorKind::Cancelled, 3));
+        let calls = AtomicUsize::new(0);
+        let cancel_at_third = |_| calls.fetch_add(1, Ordering::Relaxed) < 2;
+        let error = run.watched(&weights, workspace, out, &cancel_at_third).unwrap_err();
+        assert_eq!((error.kind(), calls.into_inner()), (ErrorKind::Cancelled, 3));
 
-        let mut shares = Vec::new();
-        let mut record = |share| {
-            shares.push(share);
-            true
-        };
-        run.watched(&weights, workspace, out, &mut record).unwrap();
+        let (sender, shares) = std::sync::mpsc::channel();
+        run.watched(&weights, workspace, out, &|share| sender.send(share).is_ok()).unwrap();
+        let shares: Vec<f64> = shares.try_iter().collect();
         assert!(shares.len() > 20 && shares.is_sorted() && shares[0] >= 0.0, "{engine:?}: {shares:?}");
         assert!((0.25..=1.0).contains(shares.last().unwrap()));
         assert_eq!(out.risks, run.on(&weights).unwrap().risks, "a cancelled call must leave no trace");
@@ -122,10 +117,10 @@ fn the_watcher_sees_rising_shares_and_can_cancel() {
 }
 
 #[test]
-fn a_small_patient_never_calls_the_watcher() {
+fn a_small_patient_never_calls_the_callback() {
     let weights = Design { nodes: 16, ..Design::default() }.weights();
     let (workspace, out) = (&mut Workspace::default(), &mut Posterior::default());
-    Run::new(Engine::Auto).watched(&weights, workspace, out, &mut |_| false).unwrap();
+    Run::new(Engine::Auto).watched(&weights, workspace, out, &|_| false).unwrap();
 }
 
 #[test]
@@ -141,7 +136,7 @@ fn earlier_patients_leave_no_trace_and_a_small_stack_is_enough() {
     let score = move || {
         let (workspace, out) = (&mut Workspace::default(), &mut Posterior::default());
         for (weights, run) in patients.iter().flat_map(|weights| ENGINES.map(|engine| (weights, Run::new(engine)))) {
-            run.watched(weights, workspace, out, &mut |_| true).unwrap();
+            run.watched(weights, workspace, out, &|_| true).unwrap();
             assert_eq!(format!("{out:?}"), format!("{:?}", run.on(weights).unwrap()));
         }
     };
@@ -159,7 +154,7 @@ fn nothing_is_allocated_once_warm() {
             let mut score_all = || {
                 for weights in &patients {
                     let run = Run { known: &known[..weights.roi_count], ..Run::new(engine) };
-                    run.watched(weights, workspace, out, &mut |_| true).unwrap();
+                    run.watched(weights, workspace, out, &|_| true).unwrap();
                 }
             };
             assert!(allocation_counter::measure(&mut score_all).count_total > 0);

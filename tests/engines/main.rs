@@ -29,15 +29,20 @@ impl Run<'_> {
         weights: &Weights,
         workspace: &mut Workspace,
         out: &mut Posterior,
-        watcher: &mut dyn FnMut(f64) -> bool,
+        callback: &roirisk::progress::Callback,
     ) -> Result<()> {
         let Self { engine, known, seed, whole, level } = self;
-        workspace.posterior(weights, known, &mut Request { engine, seed, whole, level, watcher }, out)
+        workspace.posterior(
+            weights,
+            known,
+            &mut Request { engine, seed, whole, level, progress: roirisk::Progress::new(callback) },
+            out,
+        )
     }
 
     fn on(self, weights: &Weights) -> Result<Posterior> {
         let mut out = Posterior::default();
-        self.watched(weights, &mut Workspace::default(), &mut out, &mut |_| true)?;
+        self.watched(weights, &mut Workspace::default(), &mut out, &|_| true)?;
         Ok(out)
     }
 }

@@ -1,5 +1,6 @@
 use crate::{assert_close, mean, rng};
 use rand::seq::SliceRandom;
+use roirisk::Progress;
 use roirisk::cohort::{Cohort, Rows, Schema};
 use roirisk::method::Method;
 use roirisk::metrics::{Rates, auc, log_loss};
@@ -18,7 +19,7 @@ fn resampled(count: usize) -> Options {
 }
 
 fn evaluate(cohort: &Cohort, settings: &Settings, folds: usize, options: &Options) -> Evaluation {
-    cross_validated(cohort, settings, &Folds::grouped(cohort, folds, 0).unwrap(), options, &|_| {}).unwrap()
+    cross_validated(cohort, settings, &Folds::grouped(cohort, folds, 0).unwrap(), options, Progress::NONE).unwrap()
 }
 
 fn rows_of(cohort: &Cohort) -> Rows {
@@ -44,7 +45,7 @@ fn subjects(count: usize, features: usize, effect_size: f64) -> Design {
 }
 
 fn trained(design: &Design, method: Method) -> Arc<roirisk::model::Model> {
-    Arc::new(train(&design.cohort(1_000).unwrap(), &plain(method), &|_| {}).unwrap())
+    Arc::new(train(&design.cohort(1_000).unwrap(), &plain(method), Progress::NONE).unwrap())
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn a_saved_model_has_the_figures_of_its_own_risks() {
         any_labels.push(cohort.labels()[exam.rows.clone()].contains(&true));
         any_calls.push(assessment.risks().iter().any(|&risk| risk > 0.1));
     }
-    let evaluation = of_model(&model, &cohort, Some(0.9), &resampled(50), &|_| {}).unwrap();
+    let evaluation = of_model(&model, &cohort, Some(0.9), &resampled(50), Progress::NONE).unwrap();
     assert_eq!(evaluation.risks, risks);
     assert_close(evaluation.rois.auc.value, auc(&risks, cohort.labels()), 1e-12);
     assert_close(evaluation.rois.log_loss.value, log_loss(&risks, cohort.labels()), 1e-12);
@@ -83,9 +84,11 @@ fn a_saved_model_refuses_other_classes_settings_and_units() {
     let cohort = Design::default().cohort(0).unwrap();
     let binned =
         |width: &str| Schema { extractor_settings: vec![("binWidth".into(), width.into())], ..cohort.schema().clone() };
-    let model = train(&Cohort::new(binned("25"), rows_of(&cohort)).unwrap(), &plain(Method::Lda), &|_| {}).unwrap();
+    let model =
+        train(&Cohort::new(binned("25"), rows_of(&cohort)).unwrap(), &plain(Method::Lda), Progress::NONE).unwrap();
     let model = Arc::new(model);
-    let outcome = |schema, rows| of_model(&model, &Cohort::new(schema, rows).unwrap(), None, &resampled(0), &|_| {});
+    let outcome =
+        |schema, rows| of_model(&model, &Cohort::new(schema, rows).unwrap(), None, &resampled(0), Progress::NONE);
     assert!(outcome(binned("25"), rows_of(&cohort)).unwrap().notes.iter().any(|note| note.contains("flatter")));
     assert!(outcome(binned("10"), rows_of(&cohort)).unwrap_err().to_string().contains("binWidth was 25"));
     let swapped = Schema { classes: ["1".into(), "0".into()], ..binned("25") };
@@ -100,7 +103,8 @@ fn intervals_cover_although_a_patients_rois_are_alike() {
         Design { patients: 60, rois: (8, 8), rho: 0.95, effect: Effect::Shared, spread: 1.0, ..Design::default() };
     let model = trained(&design, Method::Lda);
     let figures = |design: &Design, seed, count| {
-        let evaluation = of_model(&model, &design.cohort(seed).unwrap(), None, &resampled(count), &|_| {}).unwrap();
+        let evaluation =
+            of_model(&model, &design.cohort(seed).unwrap(), None, &resampled(count), Progress::NONE).unwrap();
         [evaluation.rois.auc, evaluation.rois.brier, evaluation.rois.operating_point.sensitivity]
     };
     let truth = figures(&Design { patients: 10_000, ..design.clone() }, 999, 0);
@@ -150,7 +154,7 @@ fn the_comparison_shows_what_joint_scoring_gains() {
 #[test]
 fn the_learning_curve_follows_the_theory() {
     let cohort = subjects(300, 3, 2.0).cohort(0).unwrap();
-    let curve = learning_curve(&cohort, &plain(Method::LdaBayes), None, &|_| {}).unwrap();
+    let curve = learning_curve(&cohort, &plain(Method::LdaBayes), None, Progress::NONE).unwrap();
     assert_eq!((curve.points[0].per_group, curve.effect_size_source), (4, EffectSizeSource::Table));
     assert_close(curve.effect_size, 2.0, 0.3);
     for point in &curve.points {
@@ -159,13 +163,19 @@ fn the_learning_curve_follows_the_theory() {
     assert!(curve.points[0].accuracy.high < curve.points[8].accuracy.value);
 
     let several = Design::default().cohort(0).unwrap();
-    assert!(learning_curve(&several, &plain(Method::Lda), None, &|_| {}).unwrap_err().to_string().contains("one row"));
+    assert!(
+        learning_curve(&several, &plain(Method::Lda), None, Progress::NONE)
+            .unwrap_err()
+            .to_string()
+            .contains("one row")
+    );
 }
 
 #[test]
 fn with_no_signal_the_learning_curve_stays_at_chance() {
     let settings = Settings { method: Method::LdaBayes, ..Settings::default() };
-    let curve = |seed| learning_curve(&shuffled(&subjects(20, 30, 0.0), seed), &settings, None, &|_| {}).unwrap();
+    let curve =
+        |seed| learning_curve(&shuffled(&subjects(20, 30, 0.0), seed), &settings, None, Progress::NONE).unwrap();
     let curves: Vec<_> = (0..3).map(curve).collect();
     assert_eq!(curves[0].effect_size_source, EffectSizeSource::LastPoint);
     assert_close(mean(curves.iter().flat_map(|curve| &curve.points).map(|point| point.accuracy.value)), 0.5, 0.1);

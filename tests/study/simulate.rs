@@ -1,4 +1,5 @@
 use crate::{assert_close, mean, pearson};
+use roirisk::Progress;
 use roirisk::cohort::{Cohort, distance};
 use roirisk::method::Kernel;
 use roirisk::study::simulate::{Classifier, Design, Effect, Scenario, Shift, Study};
@@ -77,7 +78,7 @@ fn impossible_designs_are_refused() {
 
 #[test]
 fn the_kernel_study_finds_that_correlation_helps_only_the_joint_classifier() {
-    let findings = Study::Kernel.run(3, 0, &|_| {}).unwrap();
+    let findings = Study::Kernel.run(3, 0, Progress::NONE).unwrap();
     let error = |classifier, rho, shift| {
         let wanted = (Scenario::Kernel { rho, shift }, classifier, 0.5);
         findings.iter().find(|found| (found.scenario, found.classifier, found.alpha) == wanted).unwrap().error.value

@@ -46,6 +46,7 @@ namespace Roirisk
         ManyRois = 32,
         UncertainLabel = 64,
         Known = 128,
+        Refused = 256,
     }
 
     public enum CardText : uint

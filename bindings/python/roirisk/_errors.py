@@ -1,8 +1,6 @@
 """Exceptions and warnings."""
 
-import re
 import warnings
-from collections.abc import Iterable
 
 
 class Error(ValueError):
@@ -40,22 +38,16 @@ _CLASSES: dict[str, type[Exception]] = {
 }
 
 
-def _with_keywords(message: str) -> str:
-    """The library's messages name the command's options, which are keywords here."""
-    return re.sub(r"(?<!\S)--([a-z][a-z-]*)", lambda option: f"`{option[1].replace('-', '_')}`", message)
-
-
 def exception(kind: str, message: str, row: int | None, feature: str | None) -> Exception:
     """Called by the native module."""
-    error = _CLASSES.get(kind, Error)(_with_keywords(message))
+    error = _CLASSES.get(kind, Error)(message)
     if isinstance(error, Error):
         error.row, error.feature = row, feature
     return error
 
 
-def warn(notes: Iterable[str]) -> list[str]:
-    """Issues each note at the line that called our caller, and gives them as worded."""
-    worded = [_with_keywords(note) for note in notes]
-    for note in worded:
+def warn(notes: list[str]) -> list[str]:
+    """Issues each note at the line that called our caller, and gives them back."""
+    for note in notes:
         warnings.warn(note, Note, stacklevel=3)
-    return worded
+    return notes

@@ -32,7 +32,7 @@ impl From<Failure> for PyErr {
 }
 
 fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
-    // The watcher that cancelled the work left the signal handler's exception pending.
+    // The callback that cancelled the work left the signal handler's exception pending.
     if let Some(pending) = (error.kind() == ErrorKind::Cancelled).then(|| PyErr::take(py)).flatten() {
         return Ok(pending);
     }

@@ -56,7 +56,7 @@ impl<'py> Keywords<'py> {
             self.take("patient")?.map(Patients::Column),
         ];
         Ok(Roles {
-            patients: at_most_one(patients, "--patient, --row-per-patient and --one-patient")?.unwrap_or_default(),
+            patients: at_most_one(patients, "`patient`, `row_per_patient` and `one_patient`")?.unwrap_or_default(),
             exam: self.take("exam")?,
             roi: self.take("roi")?,
             coordinates: self.take("xyz")?.map(Coordinates::Columns).unwrap_or_default(),
@@ -73,11 +73,11 @@ impl<'py> Keywords<'py> {
         let mut roles = self.identity_roles(false)?;
         if self.or_default("no_coordinates")? {
             let is_free = matches!(roles.coordinates, Coordinates::Usual);
-            require!(is_free, InvalidArgument, "give only one of --xyz and --no-coordinates");
+            require!(is_free, InvalidArgument, "give only one of `xyz` and `no_coordinates`");
             roles.coordinates = Coordinates::None;
         }
         let features: Option<Vec<String>> = self.take("features")?;
-        require!(features != Some(Vec::new()), InvalidArgument, "--features is empty; name at least one");
+        require!(features != Some(Vec::new()), InvalidArgument, "`features` is empty; name at least one");
         Ok(Roles {
             label: self.take("label")?,
             positive: self.take("positive")?,
@@ -123,8 +123,8 @@ impl<'py> Keywords<'py> {
             inference: self.choice("inference")?.unwrap_or(defaults.inference),
             rho: self.take("rho")?,
             rho_prior: rho_prior.map_or(defaults.rho_prior, Into::into),
-            operating_point: at_most_one(points, "--alpha and --sensitivity")?.unwrap_or(defaults.operating_point),
-            selection: at_most_one(selections, "--subsets and --forward")?.unwrap_or(Selection::All),
+            operating_point: at_most_one(points, "`alpha` and `sensitivity`")?.unwrap_or(defaults.operating_point),
+            selection: at_most_one(selections, "`subsets` and `forward`")?.unwrap_or(Selection::All),
             seed: self.or_default("seed")?,
             ..defaults
         })
@@ -134,7 +134,7 @@ impl<'py> Keywords<'py> {
     pub fn card_settings(&self, features: &[String]) -> Outcome<Settings> {
         let mut units = Vec::new();
         for (pattern, unit) in self.or_default::<Vec<(String, String)>>("units")? {
-            units.extend(matching(features, &[pattern], "--units")?.into_iter().map(|name| (name, unit.clone())));
+            units.extend(matching(features, &[pattern], "`units`")?.into_iter().map(|name| (name, unit.clone())));
         }
         Ok(Settings {
             validate: self.take("validate")?.unwrap_or(true),

@@ -12,9 +12,11 @@ mod training;
 mod work;
 
 use pyo3::prelude::*;
+use roirisk::setting::Setting;
 
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    Setting::spell_with(|setting| format!("`{}`", setting.name().replace(' ', "_")));
     module.add("VERSION", roirisk::VERSION)?;
     module.add("FLAGS", roirisk::score::Flags::NAMES.map(|(flag, name)| (flag.bits(), name)))?;
     module.add("STATISTICS", roirisk::measure::STATISTICS)?;

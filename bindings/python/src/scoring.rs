@@ -75,14 +75,14 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
     let table = table.into_table(py, "the table")?;
 
     // One exam is scored on this thread, which saves starting others and lets Ctrl-C stop the engine itself.
-    let watcher = work.clone_ref(py).into_watcher();
+    let callback = work.clone_ref(py).into_callback();
     let alone = || -> roirisk::Result<Option<Scored>> {
         let exams = batch::exams(&model, &table, &roles)?;
         if exams.len() != 1 {
             return Ok(None);
         }
         let (mut scorer, mut scores) = (batch::scorer(&model, &options)?, Scores::default());
-        scorer.set_watcher(Some(watcher));
+        scorer.set_progress(Some(callback));
         scores.add(&mut scorer, exams.patient(0), &options).map_err(|error| exams.locate(&error, 0))?;
         Ok(Some(Scored::new(scores, &exams)))
     };
@@ -112,7 +112,7 @@ impl Scorer {
         prevalence.map(|prevalence| scorer.set_prevalence(prevalence)).transpose()?;
         scorer.set_engine(engine);
         scorer.set_seed(seed);
-        scorer.set_watcher(Some(Work::new(&keywords)?.into_watcher()));
+        scorer.set_progress(Some(Work::new(&keywords)?.into_callback()));
         keywords.finish()?;
         Ok(Self { scorer: Mutex::new(scorer), width: columns.len() })
     }

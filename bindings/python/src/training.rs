@@ -65,9 +65,9 @@ pub fn cross_validate<'py>(table: Columns, options: &Bound<'py, PyDict>) -> Outc
         let folds = Folds::grouped(&read.cohort, count, settings.seed)?;
         // One fit to every row finds what the table should be warned of, such as a leak.
         let first = 1.0 / (folds.count() + 1) as f64;
-        let model = roirisk::train::train(&read.cohort, &settings, &|done| progress(first * done)).map_err(with_row)?;
-        let rest = |done: f64| progress(first + (1.0 - first) * done);
-        let mut evaluation = evaluate::cross_validated(&read.cohort, &settings, &folds, &options, &rest)?;
+        let model = roirisk::train::train(&read.cohort, &settings, progress.part(0.0..first)).map_err(with_row)?;
+        let rest = progress.part(first..1.0);
+        let mut evaluation = evaluate::cross_validated(&read.cohort, &settings, &folds, &options, rest)?;
         evaluation.notes.extend_from_slice(&model.card().notes);
         Ok((read, evaluation))
     })?;

@@ -4,8 +4,8 @@ use crate::errors::Outcome;
 use crate::keywords::Keywords;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use roirisk::score::Watcher;
-use roirisk::train::Progress;
+use roirisk::Progress;
+use roirisk::progress::Callback;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
@@ -41,12 +41,8 @@ impl Work {
         let (done, (sender, receiver)) = (Arc::new(AtomicU64::new(0)), mpsc::channel());
         let awaited = Arc::downgrade(&done);
         pool.spawn(move || {
-            // Training has no way to cancel, so a job that nobody awaits unwinds from its progress callback.
-            let progress = |share: f64| match awaited.upgrade() {
-                Some(done) => done.store(share.to_bits(), Relaxed),
-                None => resume_unwind(Box::new(())),
-            };
-            drop(sender.send(catch_unwind(AssertUnwindSafe(|| job(&progress)))));
+            let is_awaited = |share: f64| awaited.upgrade().map(|done| done.store(share.to_bits(), Relaxed)).is_some();
+            drop(sender.send(catch_unwind(AssertUnwindSafe(|| job(Progress::new(&is_awaited))))));
         });
         let receiver = Mutex::new(receiver);
         loop {
@@ -62,13 +58,14 @@ impl Work {
     }
 
     /// For scoring on the calling thread. It cancels with the exception left pending, where `errors` finds it.
-    pub fn into_watcher(self) -> Watcher {
-        let mut last = Instant::now();
+    pub fn into_callback(self) -> Box<Callback<'static>> {
+        let last = Mutex::new(Instant::now());
         Box::new(move |share| {
+            let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
             if last.elapsed() < PAUSE {
                 return true;
             }
-            last = Instant::now();
+            *last = Instant::now();
             Python::attach(|py| {
                 py.check_signals().and_then(|()| self.report(py, share)).map_err(|error| error.restore(py)).is_ok()
             })

@@ -7,6 +7,7 @@ mod report;
 mod tables;
 
 use clap::{Parser, Subcommand};
+use roirisk::setting::Setting;
 use std::process::ExitCode;
 
 /// Joint Bayesian risk for a patient's regions of interest. Research software, not a certified medical device.
@@ -42,6 +43,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    Setting::spell_with(|setting| format!("--{}", setting.name().replace(' ', "-")));
     output::exit_code(run(Cli::parse()))
 }
 

@@ -11,6 +11,7 @@ use crate::numeric::optimise::peak;
 use crate::numeric::quadrature::gauss_rule;
 use crate::numeric::special::sigmoid;
 use crate::numeric::summary::arg_max;
+use crate::setting::{PLAIN, RHO};
 use crate::{Error, ErrorKind, Result, require};
 
 const NUGGETS: [f64; 5] = [0.01, 0.06, 0.2, 0.4, 0.7];
@@ -63,7 +64,7 @@ impl Separable {
         require!(
             median_distance > 0.0 || fixed.is_some() || !kernel.is_spatial(),
             InvalidData,
-            "no exam has two ROIs apart, so the range of the {kernel} kernel cannot be estimated; fix it with --rho"
+            "no exam has two ROIs apart, so the range of the {kernel} kernel cannot be estimated; fix it with {RHO}"
         );
         let blocks = Blocks::of(cohort, kernel, if plain || !kernel.is_spatial() { most } else { NEIGHBOURHOOD });
         let mut fit = Fit { blocks, options, median_distance, prior: Prior::Published, nugget: 0.0 };
@@ -87,7 +88,7 @@ impl Separable {
         };
         for (rho, weight) in rule {
             let moments = fit.blocks.moments(rho, fit.nugget).ok_or_else(|| {
-                let message = format!("at ρ = {rho} some ROIs are too close to tell apart, so their correlation is not positive definite; choose a smaller --rho, or train without --plain");
+                let message = format!("at ρ = {rho} some ROIs are too close to tell apart, so their correlation is not positive definite; choose a smaller {RHO}, or train without {PLAIN}");
                 Error::new(ErrorKind::Numerical, message)
             })?;
             fitted.freedom = fit.prior.freedom(&moments);
@@ -132,7 +133,7 @@ impl Fit<'_> {
         require!(
             nodes * cohort.width().pow(2) * 16 < MAX_MODEL_BYTES,
             LimitExceeded,
-            "{} features would make a model of over {} MB; drop features, or train without --plain",
+            "{} features would make a model of over {} MB; drop features, or train without {PLAIN}",
             cohort.width(),
             MAX_MODEL_BYTES >> 20
         );
@@ -178,7 +179,7 @@ impl Fit<'_> {
         require!(
             masses.iter().all(|mass| mass.is_finite()),
             Numerical,
-            "the correlation is not positive definite at any ρ; check the coordinates, or train without --plain"
+            "the correlation is not positive definite at any ρ; check the coordinates, or train without {PLAIN}"
         );
         let [low, median, high] = [0.025, 0.5, 0.975].map(|share| self.rho_at(grid.quantile(&masses, share)));
         let rule = match likeliest {

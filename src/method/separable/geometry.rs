@@ -3,6 +3,7 @@
 use crate::cohort::{Cohort, distance};
 use crate::method::Kernel;
 use crate::numeric::summary::{arg_max, quantile};
+use crate::setting::PLAIN;
 use crate::{Error, ErrorKind, Result, require};
 use nalgebra::Vector3;
 
@@ -12,8 +13,10 @@ const PLANE_TOLERANCE_MM: f64 = 0.1;
 const MOST_PAIRS: usize = 10_000_000;
 
 pub fn coincident() -> Error {
-    let message = "two ROIs have the same position, so the spatial correlation is not positive definite; \
-                   correct the coordinates, or train without --plain";
+    let message = format!(
+        "two ROIs have the same position, so the spatial correlation is not positive definite; \
+                   correct the coordinates, or train without {PLAIN}"
+    );
     Error::new(ErrorKind::Numerical, message)
 }
 

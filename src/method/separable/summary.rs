@@ -23,7 +23,7 @@ pub struct SeparablePosterior {
     pub rho: RhoPosterior,
     /// The features that the means and covariances are of.
     pub features: Vec<String>,
-    /// Whether they are in the table's units, as under `--plain`, or transformed and standardised.
+    /// Whether they are in the table's units, as in a plain model, or transformed and standardised.
     pub original_units: bool,
     /// The negative class, then the positive one.
     pub classes: [ClassPosterior; 2],

@@ -7,6 +7,7 @@ use super::pace::Pace;
 use super::{Node, Task, Weights};
 use crate::numeric::lanes::LANES;
 use crate::numeric::make_room;
+use crate::setting::PLAIN;
 use crate::{Error, ErrorKind, Result};
 use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 use std::cell::Cell;
@@ -230,9 +231,11 @@ fn gather<S: Simd>(simd: S, nodes: &[&Node; LANES], uniform: bool, value: impl F
 
 #[cold]
 pub fn not_positive_definite(roi: usize) -> Error {
-    let message = "the correlation matrix of the ROIs is not positive definite: two ROIs share a position under a \
+    let message = format!(
+        "the correlation matrix of the ROIs is not positive definite: two ROIs share a position under a \
                    spatial kernel with no nugget, or the kernel is circular and the ROIs are not in one plane; merge \
-                   or correct those ROIs, or train with another kernel or without --plain";
+                   or correct those ROIs, or train with another kernel or without {PLAIN}"
+    );
     Error::new(ErrorKind::Numerical, message).at_roi(roi)
 }
 

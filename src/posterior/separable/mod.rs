@@ -67,7 +67,7 @@ impl Workspace {
         refill(&mut out.mode, if request.whole { n } else { 0 }, false)?;
 
         let task = Task { weights, known, whole: request.whole, level: request.level };
-        let pace = &mut Pace::new(request.watcher);
+        let pace = &mut Pace::new(request.progress);
         if out.approximate {
             self.particles.posterior(task, request.seed, &mut self.exact, pace, out)?;
         } else {
@@ -87,8 +87,7 @@ impl Workspace {
 /// The log weight of one labelling, on the scale of [`Posterior::log_total`].
 pub fn log_weight(weights: &Weights, labelling: &[bool]) -> Result<f64> {
     let known: Vec<_> = labelling.iter().copied().map(Some).collect();
-    let watcher = &mut |_| true;
-    let mut request = Request { engine: Engine::Exact, seed: 0, whole: false, level: Level::new(), watcher };
+    let mut request = Request { engine: Engine::Exact, ..Request::default() };
     let mut out = Posterior::default();
     Workspace::default().posterior(weights, &known, &mut request, &mut out)?;
     Ok(out.log_total)

@@ -1,13 +1,12 @@
-//! Calls the watcher by the amount of work done, so that no result depends on a clock.
+//! Reports progress by the amount of work done, so that no result depends on a clock.
 
-use crate::posterior::Watcher;
-use crate::{Result, require};
+use crate::{Progress, Result};
 
 /// Vector operations between calls: a fraction of a millisecond with AVX-512, which leaves room for slow machines.
 const INTERVAL: usize = 1 << 19;
 
 pub struct Pace<'a> {
-    watcher: Watcher<'a>,
+    progress: Progress<'a>,
     /// The work since the last call, and before it.
     work: usize,
     earlier_work: f64,
@@ -15,8 +14,8 @@ pub struct Pace<'a> {
 }
 
 impl<'a> Pace<'a> {
-    pub fn new(watcher: Watcher<'a>) -> Self {
-        Self { watcher, work: 0, earlier_work: 0.0, share: 0.0 }
+    pub fn new(progress: Progress<'a>) -> Self {
+        Self { progress, work: 0, earlier_work: 0.0, share: 0.0 }
     }
 
     /// Notes the share of the whole job that is done. The share reported never falls.
@@ -41,7 +40,6 @@ impl<'a> Pace<'a> {
     #[cold]
     fn report(&mut self) -> Result<()> {
         self.earlier_work += std::mem::take(&mut self.work) as f64;
-        require!((self.watcher)(self.share.min(1.0)), Cancelled, "scoring was cancelled by the progress callback");
-        Ok(())
+        self.progress.report(self.share)
     }
 }

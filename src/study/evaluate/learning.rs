@@ -5,8 +5,8 @@ use crate::cohort::Cohort;
 use crate::numeric::summary::variance;
 use crate::study::NORMAL_97_5;
 use crate::study::plan::{Forecast, MAX_EFFECT_SIZE, Pilot, Plan, bisect};
-use crate::train::{Folds, OperatingPoint, Progress, Settings, cross_validate};
-use crate::{Result, require};
+use crate::train::{Folds, OperatingPoint, Settings, cross_validate};
+use crate::{ErrorKind, Progress, Result, require};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -69,10 +69,10 @@ pub fn learning_curve(
     let done = AtomicUsize::new(0);
     let (mut accuracies, mut failures) = (Vec::new(), Vec::new());
     for size in sizes {
-        let step = || progress((done.fetch_add(size, Ordering::Relaxed) + size) as f64 / total as f64);
+        let step = || progress.report((done.fetch_add(size, Ordering::Relaxed) + size) as f64 / total as f64);
         match accuracy(cohort, &settings, &classes, size, &step) {
             Ok(accuracy) => accuracies.push((size, accuracy)),
-            Err(error) if size == most => return Err(error),
+            Err(error) if size == most || error.kind() == ErrorKind::Cancelled => return Err(error),
             Err(error) => failures.push((size, error.to_string())),
         }
     }
@@ -114,9 +114,10 @@ fn accuracy(
     settings: &Settings,
     classes: &[Vec<usize>; 2],
     size: usize,
-    step: &(dyn Fn() + Sync),
+    step: &(dyn Fn() -> Result<()> + Sync),
 ) -> Result<Estimate> {
     let trial = |index: usize| -> Result<Vec<(usize, bool)>> {
+        step()?;
         let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
         rng.set_stream(((size as u64) << 32) + index as u64);
         let [mut own, mut other] = [index % 2, 1 - index % 2].map(|class| classes[class].clone());
@@ -133,8 +134,7 @@ fn accuracy(
         }
         let trained = own.iter().chain(&other).map(|&row| (row, 1 + row, [row]));
         let study = cohort.gather(tested.iter().map(|&row| (row, 0, [row])).chain(trained));
-        let evidence = cross_validate(&study, settings, &Folds::only(0), &|_| {})?.evidence();
-        step();
+        let evidence = cross_validate(&study, settings, &Folds::only(0), Progress::NONE)?.evidence();
         Ok(tested
             .into_iter()
             .zip(evidence)

@@ -16,8 +16,8 @@ pub use saved::of_model;
 
 use crate::cohort::Cohort;
 use crate::method::Method;
-use crate::train::{Folds, Progress, Settings, cross_validate, cross_validate_candidates};
-use crate::{Result, require};
+use crate::train::{Folds, Settings, cross_validate, cross_validate_candidates};
+use crate::{Progress, Result, require};
 
 pub const MAX_RESAMPLES: usize = 100_000;
 
@@ -70,10 +70,9 @@ pub fn cross_validated(
         cross_validate_candidates(cohort, settings, folds, progress)?
     } else {
         const OWN_SHARE: f64 = 0.2;
-        let mut own = cross_validate(cohort, settings, folds, &|done| progress(OWN_SHARE * done))?;
+        let mut own = cross_validate(cohort, settings, folds, progress.part(0.0..OWN_SHARE))?;
         let auto = Settings { selection: settings.selection.clone(), seed: settings.seed, ..Settings::default() };
-        let all =
-            cross_validate_candidates(cohort, &auto, folds, &|done| progress(OWN_SHARE + (1.0 - OWN_SHARE) * done))?;
+        let all = cross_validate_candidates(cohort, &auto, folds, progress.part(OWN_SHARE..1.0))?;
         own.rivals = [vec![(Method::Auto.to_string(), all.risks)], all.rivals].concat();
         // A rival's risks must rest on the prior that is taken out of them, and the plain `lda-bayes` has its own.
         return Ok(Evaluation::new(cohort, &own, &all.prevalences, Some(folds.count()), options));

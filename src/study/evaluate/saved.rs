@@ -4,8 +4,8 @@ use super::{Evaluation, Options};
 use crate::cohort::{Cohort, Counts, Exam};
 use crate::model::{Card, Model};
 use crate::score::{Detail, Scorer};
-use crate::train::{HeldOut, Progress};
-use crate::{Error, Result, require};
+use crate::train::HeldOut;
+use crate::{Error, Progress, Result, require};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -35,7 +35,7 @@ pub fn of_model(
         let mut scorer = Scorer::new(model.clone(), &cohort.schema().features)?;
         scorer.set_alpha(alpha)?;
         scorer.set_seed(options.seed);
-        progress(done.fetch_add(exams.len(), Ordering::Relaxed) as f64 / cohort.exams().len() as f64);
+        progress.report(done.fetch_add(exams.len(), Ordering::Relaxed) as f64 / cohort.exams().len() as f64)?;
         exams.iter().map(|exam| score(&mut scorer, cohort, exam)).collect()
     };
     let run = RUN.min(cohort.exams().len().div_ceil(rayon::current_num_threads()));

@@ -6,8 +6,8 @@ use crate::method::{Inference, Kernel, Method};
 use crate::metrics::Rates;
 use crate::numeric::summary::{mean, variance};
 use crate::score::is_positive;
-use crate::train::{Folds, Progress, Settings, cross_validate};
-use crate::{Result, require};
+use crate::train::{Folds, Settings, cross_validate};
+use crate::{Progress, Result, require};
 use rayon::prelude::*;
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -90,7 +90,7 @@ impl Study {
         let mut findings = Vec::new();
         for &scenario in &scenarios {
             let replicate = |index: usize| {
-                progress(done.fetch_add(1, Ordering::Relaxed) as f64 / (scenarios.len() * replicates) as f64);
+                progress.report(done.fetch_add(1, Ordering::Relaxed) as f64 / (scenarios.len() * replicates) as f64)?;
                 scenario.replicate(seed.wrapping_mul(MAX_REPLICATES as u64).wrapping_add(index as u64))
             };
             let outcomes: Vec<Vec<Outcome>> = (0..replicates).into_par_iter().map(replicate).collect::<Result<_>>()?;
@@ -191,7 +191,7 @@ impl Scenario {
             _ => Folds::leave_one_out(&cohort)?,
         };
         let outcome = |&classifier: &Classifier| {
-            let risks = cross_validate(&cohort, &self.settings(classifier), &folds, &|_| {})?.risks;
+            let risks = cross_validate(&cohort, &self.settings(classifier), &folds, Progress::NONE)?.risks;
             Ok(ALPHAS.map(|alpha| {
                 let rates = Rates::of(risks.iter().map(|&risk| is_positive(risk, alpha)), cohort.labels());
                 (rates, 1.0 - rates.accuracy(cohort.prevalence()))

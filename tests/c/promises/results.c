@@ -300,7 +300,8 @@ static void each_flag_has_its_name(subject *s) {
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_MANY_ROIS), "many-rois"));
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_UNCERTAIN_LABEL), "uncertain-label"));
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_KNOWN), "known"));
-  CHECK(!roirisk_flag_name(ROIRISK_FLAG_KNOWN << 1) && !roirisk_flag_name(0) && !roirisk_flag_name(3));
+  CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_REFUSED), "refused"));
+  CHECK(!roirisk_flag_name(ROIRISK_FLAG_REFUSED << 1) && !roirisk_flag_name(0) && !roirisk_flag_name(3));
 }
 
 const test result_tests[] = {

@@ -1,7 +1,7 @@
 //! `roirisk score`
 
 use super::settings::share;
-use crate::output::{self, Progress, Row};
+use crate::output::{self, Bar, Row};
 use crate::tables::{FormatArgs, RoleArgs};
 use anyhow::{Context, Result};
 use roirisk::model::{Card, Model};
@@ -89,9 +89,7 @@ pub fn run(args: Args) -> Result<()> {
         explain: args.explain.is_some(),
         biopsy_values: args.biopsy_value,
     };
-    let progress = Progress::new("Scoring");
-    let scores = batch::score(&model, &exams, &options, &|done| progress.set(done))?;
-    drop(progress);
+    let scores = Bar::during("Scoring", |progress| batch::score(&model, &exams, &options, progress))?;
     match args.per_patient {
         true => print_exams(&exams, &scores)?,
         false => print_rois(model.card(), &exams, &scores, &options, args.explain.unwrap_or(0))?,

@@ -78,7 +78,7 @@ impl SettingsArgs {
                 return Err(usage(format!("two subsets are named {name:?}; rename one")));
             }
             let patterns: Vec<String> = list.split(',').map(str::to_owned).collect();
-            let chosen = select(features, &patterns, &format!("--subset {name}"))?;
+            let chosen = select(features, &patterns, format!("--subset {name}"))?;
             subsets.push((name.clone(), chosen.into_iter().map(|feature| features[feature].clone()).collect()));
         }
         let defaults = Settings::default();

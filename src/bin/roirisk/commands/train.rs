@@ -2,7 +2,7 @@
 
 use super::inspect::describe_training;
 use super::settings::{SettingsArgs, assignment};
-use crate::output::{self, Progress};
+use crate::output::{self, Bar};
 use crate::tables::CohortArgs;
 use anyhow::Result;
 use roirisk::table::select;
@@ -56,9 +56,7 @@ pub fn run(args: Args) -> Result<()> {
         units: units.into_iter().collect(),
         ..args.settings.settings(features)?
     };
-    let progress = Progress::new("Training");
-    let model = train(&cohort, &settings, &|done| progress.set(done))?;
-    drop(progress);
+    let model = Bar::during("Training", |progress| train(&cohort, &settings, progress))?;
     output::write_file(&args.output, &roirisk::file::to_bytes(&model))?;
     output::say(describe_training(model.card()));
     output::say(format_args!("Wrote {} (fingerprint {:.16})", args.output.display(), model.fingerprint()));

@@ -48,9 +48,9 @@ pub fn aligned(lines: &str) -> String {
 }
 
 /// A bar that shows only on a terminal, and goes when dropped.
-pub struct Progress(ProgressBar);
+pub struct Bar(ProgressBar);
 
-impl Progress {
+impl Bar {
     const STEPS: u64 = 1_000;
 
     pub fn new(task: &'static str) -> Self {
@@ -61,6 +61,15 @@ impl Progress {
             bar.enable_steady_tick(std::time::Duration::from_millis(250));
         }
         Self(bar.with_finish(ProgressFinish::AndClear))
+    }
+
+    /// Does library work under a bar.
+    pub fn during<T>(task: &'static str, work: impl FnOnce(roirisk::Progress) -> T) -> T {
+        let bar = Self::new(task);
+        work(roirisk::Progress::new(&|done| {
+            bar.set(done);
+            true
+        }))
     }
 
     /// `done` is a share from 0 to 1. Threads may report out of order, and the bar never goes back.

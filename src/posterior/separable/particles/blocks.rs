@@ -122,8 +122,8 @@ mod tests {
         let nodes = vec![Node { log_weight: 0.0, correlation, classes: [class(-0.15), class(0.15)] }];
         let weights = Weights { roi_count: N, dimension: 1, log_odds: 0.2, power: 1.0, distances: vec![], nodes };
         let task = Task { weights: &weights, known: &[], whole: false, level: fearless_simd::Level::new() };
-        let watcher = &mut |_| true;
-        let (pace, mut want) = (&mut Pace::new(watcher), Posterior { risks: vec![0.0; N], ..Posterior::default() });
+        let (pace, mut want) =
+            (&mut Pace::new(crate::Progress::NONE), Posterior { risks: vec![0.0; N], ..Posterior::default() });
         exact::Scratch::default().posterior(task, pace, &mut want).unwrap();
 
         let (mut order, mut field, mut beam) = (Order::default(), General::default(), Beam::default());

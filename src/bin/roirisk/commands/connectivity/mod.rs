@@ -3,7 +3,7 @@
 mod recording;
 mod subjects;
 
-use crate::output::{Progress, note, print_table};
+use crate::output::{Bar, note, print_table};
 use crate::tables::FormatArgs;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<()> {
         Connectivity::new(&chosen, transform).context("--rois")?;
     }
 
-    let (progress, done) = (Progress::new("Correlating"), AtomicUsize::new(0));
+    let (progress, done) = (Bar::new("Correlating"), AtomicUsize::new(0));
     let each = subjects.files.par_iter().map(|file| {
         progress.set(done.fetch_add(1, Ordering::Relaxed) as f64 / subjects.files.len() as f64);
         correlate(file, &chosen, transform, &args)

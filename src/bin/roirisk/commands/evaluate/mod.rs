@@ -3,7 +3,7 @@
 mod results;
 
 use super::settings::{SettingsArgs, share};
-use crate::output::{Progress, check_destination, note, usage, write_file};
+use crate::output::{Bar, check_destination, note, usage, write_file};
 use crate::report::{Report, Subject};
 use crate::tables::CohortArgs;
 use anyhow::Result;
@@ -110,8 +110,8 @@ fn test_model(path: &Path, args: &Args, options: &Options) -> Result<Outcome> {
         return Err(usage("--model trains nothing, so of the method's options it takes only --alpha and --seed"));
     }
     let cohort = args.table.cohort_for(&args.tables, &schema)?;
-    let progress = Progress::new("Scoring");
-    let evaluation = evaluate::of_model(&model, &cohort, args.settings.alpha, options, &|done| progress.set(done))?;
+    let evaluation =
+        Bar::during("Scoring", |progress| evaluate::of_model(&model, &cohort, args.settings.alpha, options, progress))?;
     Ok(Outcome { cohort, model, settings: None, evaluation, learning: None })
 }
 
@@ -120,19 +120,19 @@ fn cross_validate(args: &Args, options: Options) -> Result<Outcome> {
     let settings = Settings { validate: false, ..args.settings.settings(&cohort.schema().features)? };
     let folds = Folds::grouped(&cohort, args.folds, settings.seed)?;
     // One fit to every row finds what the table should be warned of, such as a leak, before the long work.
-    let progress = Progress::new("Training");
-    let model = Arc::new(train(&cohort, &settings, &|done| progress.set(done))?);
-    drop(progress);
+    let model = Arc::new(Bar::during("Training", |progress| train(&cohort, &settings, progress))?);
     let learning = args.learning_curve.then(|| {
-        let progress = Progress::new("Learning curve");
-        evaluate::learning_curve(&cohort, &settings, args.effect_size, &|done| progress.set(done))
+        Bar::during("Learning curve", |progress| {
+            evaluate::learning_curve(&cohort, &settings, args.effect_size, progress)
+        })
     });
     let learning = learning.transpose()?;
 
     let is_cheap = settings.method == Method::Auto || folds.count() <= MOST_COMPARED_FOLDS;
     let options = Options { compare: args.compare || (args.report.is_some() && is_cheap), ..options };
-    let progress = Progress::new("Cross-validating");
-    let mut evaluation = evaluate::cross_validated(&cohort, &settings, &folds, &options, &|done| progress.set(done))?;
+    let mut evaluation = Bar::during("Cross-validating", |progress| {
+        evaluate::cross_validated(&cohort, &settings, &folds, &options, progress)
+    })?;
     evaluation.notes.extend(model.card().notes.iter().cloned());
     if folds.count() < args.folds && args.folds != usize::MAX {
         evaluation.notes.push(format!("There are only {} groups, so each is a fold.", folds.count()));
@@ -150,8 +150,7 @@ fn posterior(cohort: &Cohort, settings: &Settings, evaluation: &Evaluation) -> O
     let best = rivals.find(|name| name.starts_with(Method::Separable.name()))?;
     let correlation = Kernel::ALL.iter().copied().find(|kernel| best.contains(kernel.name()));
     let separable = Settings { method: Method::Separable, correlation, plain: false, ..settings.clone() };
-    let progress = Progress::new("Posterior of ρ");
-    let model = train(cohort, &separable, &|done| progress.set(done));
+    let model = Bar::during("Posterior of ρ", |progress| train(cohort, &separable, progress));
     model
         .inspect_err(|error| note(format_args!("the report lacks the posterior of ρ: {error}")))
         .ok()?

@@ -3,7 +3,7 @@
 mod cases;
 
 use crate::images::{Form, Reader};
-use crate::output::{Progress, note, print_table, usage};
+use crate::output::{Bar, note, print_table, usage};
 use anyhow::{Context, Result, ensure};
 use cases::{Case, Cases};
 use roirisk::measure::{Measured, Roi, STATISTICS, Segmentation, Selection, feature_names};
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let mut unmatched: Vec<_> = args.segments.iter().collect();
     let (mut rows, mut seen, mut notes) = (Vec::new(), HashSet::new(), Vec::new());
-    let progress = Progress::new("measuring");
+    let progress = Bar::new("measuring");
     for (done, case) in cases.iter().enumerate() {
         let mut extract = || {
             let (measured, patient) = measure(&args, &maps, case, &mut unmatched)?;

@@ -1,6 +1,6 @@
 //! `roirisk simulate --study`
 
-use crate::output::{Progress, check_destination, note, print_table, write_file};
+use crate::output::{Bar, check_destination, note, print_table, write_file};
 use crate::report::chart::{Axis, Chart, Mark, PALETTE, grid};
 use anyhow::Result;
 use roirisk::method::Kernel;
@@ -49,14 +49,14 @@ impl StudyArgs {
             _ => &Study::ALL,
         };
         let (mut findings, mut charts) = (Vec::new(), Vec::new());
-        let progress = Progress::new("Simulating");
+        let share = |index: usize| index as f64 / studies.len() as f64;
         for (index, &study) in studies.iter().enumerate() {
-            let own =
-                study.run(self.replicates, seed, &|done| progress.set((index as f64 + done) / studies.len() as f64))?;
+            let own = Bar::during("Simulating", |progress| {
+                study.run(self.replicates, seed, progress.part(share(index)..share(index + 1)))
+            })?;
             charts.extend(draw(study, &own));
             findings.extend(own);
         }
-        drop(progress);
         if let Some(figure) = &self.figure {
             write_file(figure, grid(&charts, charts.len().min(3))?.as_bytes())?;
         }

@@ -1,0 +1,66 @@
+//! The settings that messages name. Write one into a message like any value, as in `"train without {PLAIN}"`, and it
+//! comes out as the user's interface spells it.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setting(&'static str);
+
+macro_rules! settings {
+    ($($constant:ident = $name:literal,)+) => {
+        $(pub const $constant: Setting = Setting($name);)+
+
+        /// The command's tests and Python's check that each of these is theirs.
+        pub const ALL: &[Setting] = &[$($constant),+];
+    };
+}
+
+settings! {
+    CORRELATION = "correlation",
+    DECIMAL = "decimal",
+    DROP = "drop",
+    EXAM = "exam",
+    FEATURES = "features",
+    GROUP = "group",
+    IGNORE_SETTING = "ignore setting",
+    KNOWN = "known",
+    LABEL = "label",
+    LABELS = "labels",
+    METHOD = "method",
+    MISSING = "missing",
+    NO_COORDINATES = "no coordinates",
+    ONE_PATIENT = "one patient",
+    PATIENT = "patient",
+    PLAIN = "plain",
+    POSITIVE = "positive",
+    RHO = "rho",
+    ROI = "roi",
+    ROW_PER_PATIENT = "row per patient",
+    SEGMENTS = "segments",
+    XYZ = "xyz",
+}
+
+/// Each interface links a copy of the library of its own, so one spelling serves a whole copy.
+static SPELLING: OnceLock<fn(Setting) -> String> = OnceLock::new();
+
+impl Setting {
+    /// In lower case, with blanks between the words.
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+
+    /// An interface calls this once, before any other work. Without it, as in C, settings are named in plain words.
+    pub fn spell_with(spelling: fn(Self) -> String) {
+        SPELLING.get_or_init(|| spelling);
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match SPELLING.get() {
+            Some(spell) => f.write_str(&spell(*self)),
+            None => write!(f, "the setting {:?}", self.0),
+        }
+    }
+}
