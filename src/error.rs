@@ -53,6 +53,20 @@ impl Error {
         self
     }
 
+    /// The same error, with the file, row or step that it is about before its message.
+    #[cold]
+    pub fn within(mut self, place: impl fmt::Display) -> Self {
+        self.0.message = format!("{place}: {}", self.0.message);
+        self
+    }
+
+    /// The same error, with one more sentence.
+    #[cold]
+    pub fn followed_by(mut self, sentence: impl fmt::Display) -> Self {
+        self.0.message = format!("{}. {sentence}", self.0.message);
+        self
+    }
+
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -87,8 +101,16 @@ macro_rules! require {
     ($condition:expr, $kind:ident, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)+)).into());
+            $crate::fail!($kind, $($message)+);
         }
+    };
+}
+
+/// Returns an [`Error`] of the given kind.
+#[macro_export]
+macro_rules! fail {
+    ($kind:ident, $($message:tt)+) => {
+        return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)+)).into())
     };
 }
 

@@ -38,6 +38,9 @@ pub mod measure;
 
 pub mod connectivity;
 
+pub mod formats;
+
+#[cfg(feature = "ffi")]
 #[allow(unsafe_code)]
 pub mod ffi;
 

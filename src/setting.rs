@@ -11,7 +11,7 @@ macro_rules! settings {
     ($($constant:ident = $name:literal,)+) => {
         $(pub const $constant: Setting = Setting($name);)+
 
-        /// The command's tests and Python's check that each of these is theirs.
+        /// A test checks that each is an option of the command.
         pub const ALL: &[Setting] = &[$($constant),+];
     };
 }
@@ -27,6 +27,7 @@ settings! {
     KNOWN = "known",
     LABEL = "label",
     LABELS = "labels",
+    LABELS_SHEET = "labels sheet",
     METHOD = "method",
     MISSING = "missing",
     NO_COORDINATES = "no coordinates",
@@ -38,6 +39,8 @@ settings! {
     ROI = "roi",
     ROW_PER_PATIENT = "row per patient",
     SEGMENTS = "segments",
+    SHEET = "sheet",
+    TIME = "time",
     XYZ = "xyz",
 }
 

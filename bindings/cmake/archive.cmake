@@ -58,7 +58,7 @@ function(list_crates file)
   file(WRITE "${documents}/${file}" "Rust standard library v${toolchain} MIT OR Apache-2.0\n${crates}\n")
 endfunction()
 
-list_crates(crates-in-library.txt --no-default-features)
+list_crates(crates-in-library.txt --no-default-features --features ffi)
 
 if(ROIRISK_WITH_COMMAND)
   list_crates(crates-in-command.txt)

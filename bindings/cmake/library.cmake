@@ -66,7 +66,7 @@ endif()
 
 # Naming the crate types leaves out the rlib, which would turn off link-time optimisation.
 add_custom_target(roirisk_libraries ALL
-  COMMAND "${ROIRISK_BUILDER}" rustc --locked --lib --no-default-features --profile dist ${target_option}
+  COMMAND "${ROIRISK_BUILDER}" rustc --locked --lib --no-default-features --features ffi --profile dist ${target_option}
           --crate-type cdylib --crate-type staticlib --target-dir "${ROIRISK_TARGET_DIR}" -- ${link_argument}
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${built_shared}" "${prefix}/${shared_file}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${static_name}" "${prefix}/${static_file}"

@@ -1,17 +1,16 @@
-//! A table file, through the command's decoder to a cohort and to patients for scoring.
+//! A table file, through the decoder to a cohort and to patients for scoring.
 #![no_main]
 
-#[path = "../../src/bin/roirisk/tables/decode/mod.rs"]
-mod decode;
 #[path = "common/threads.rs"]
 mod threads;
 
+use roirisk::formats::spreadsheet::{Options, decode};
 use roirisk::table::{Exams, Roles};
 
 libfuzzer_sys::fuzz_target!(init: threads::use_one(), |bytes: &[u8]| {
     let roles = Roles::default();
-    let options = decode::Options { keeps_text: &|name| roles.keeps_text(name), ..decode::Options::new("table") };
-    let Ok(table) = decode::decode(bytes.to_vec(), options) else { return };
+    let options = Options { keeps_text: &|name| roles.keeps_text(name), ..Options::new("table") };
+    let Ok(table) = decode(bytes.to_vec(), options) else { return };
     let _ = table.clone().into_cohort(Some(&table), &roles);
     let Ok(labelled) = table.clone().into_cohort(None, &roles) else { return };
     let cohort = &labelled.cohort;
@@ -21,8 +20,8 @@ libfuzzer_sys::fuzz_target!(init: threads::use_one(), |bytes: &[u8]| {
 
     // Scoring must read the numbers that training read.
     let Ok(exams) = Exams::new(&table, &roles, cohort.schema(), false) else { return };
-    for exam in 0..exams.len() {
-        for (source, scored) in exams.rows(exam).iter().zip(exams.patient(exam).features.chunks(cohort.width())) {
+    for exam in (0..exams.len()).filter(|&exam| !exams.is_refused(exam)) {
+        for (source, scored) in exams.scored_rows(exam).iter().zip(exams.patient(exam).features.chunks(cohort.width())) {
             let Some(row) = cohort.source_rows().iter().position(|row| row == source) else { continue };
             assert!(cohort.row(row).iter().zip(scored).all(|(a, b)| a == b || a.is_nan() && b.is_nan()));
         }

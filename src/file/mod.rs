@@ -20,7 +20,7 @@ pub const FORMAT_VERSION: u32 = 1;
 pub const HEADER_BYTES: usize = MAGIC.len() + 4 + 8 + 32;
 
 /// A text-mode copy changes the line ends or stops at 0x1A, and a 7-bit channel loses the first byte's top bit.
-const MAGIC: &[u8; 12] = b"\x89ROIRISK\r\n\x1a\n";
+pub const MAGIC: &[u8; 12] = b"\x89ROIRISK\r\n\x1a\n";
 const SELF_TEST_ROIS: usize = 4;
 const SELF_TEST_TOLERANCE: f64 = 1e-9;
 

@@ -5,7 +5,8 @@ use crate::cohort::Patient;
 use crate::limits::MAX_ROIS;
 use crate::model::Model;
 use crate::table::{Exams, Roles, Table};
-use crate::{Progress, Result};
+use crate::{Error, ErrorKind, Progress, Result};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -31,6 +32,7 @@ pub struct Options {
 }
 
 /// A value for each row of the table, as [`super::Assessment`] defines it. What was not asked for is empty.
+/// The rows of a refused exam, and those that enclose other ROIs, have NaN and no label.
 #[derive(Clone, Debug, Default)]
 pub struct Scores {
     pub labels: Vec<Option<bool>>,
@@ -47,12 +49,17 @@ pub struct Scores {
     pub exams: Vec<ExamScore>,
     /// The card's features that look to be in other units in some exam, in order.
     pub suspect_features: Vec<usize>,
+    /// Why exams have [`Flags::REFUSED`], in the order of the rows. Each has its row.
+    pub refusals: Vec<Error>,
 }
 
 #[derive(Clone, Debug)]
 pub struct ExamScore {
     pub any_positive: f64,
+    /// From 0 to the number of ROIs that take part. All NaN unless each of them has a risk, since to count only the
+    /// others would make the patient look healthier.
     pub count_distribution: Vec<f64>,
+    pub expected_positives: f64,
 }
 
 /// The exams of a table, checked against a model.
@@ -71,38 +78,44 @@ pub fn scorer(model: &Arc<Model>, options: &Options) -> Result<Scorer> {
     Ok(scorer)
 }
 
-/// With the feature `train`, a large job runs on the caller's rayon pool. The results do not depend on the threads,
-/// and neither does the error, which is that of the first exam to fail.
+/// With the feature `train`, a large job runs on the caller's rayon pool. The results do not depend on the threads.
+/// An exam that cannot be scored is refused, and stops no other.
 pub fn score(model: &Arc<Model>, exams: &Exams, options: &Options, progress: Progress) -> Result<Scores> {
     // Only the separable method has a lower limit, and its cost doubles with each ROI.
     let is_slow = options.biopsy_values || model.max_rois() < MAX_ROIS;
     let count = if is_slow { BLOCKS } else { exams.table().len() / BLOCK_ROWS };
     let count = count.min(BLOCKS).min(exams.len()).max(1);
-    let (next, done, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let run = |scorer: &mut Scorer, block: usize| {
         let range = exams.len() * block / count..exams.len() * (block + 1) / count;
-        let mut scores = Scores::default();
-        scores.reserve(range.clone().map(|exam| exams.rows(exam).len()).sum())?;
-        for exam in range.take_while(|_| block < first_failure.load(Relaxed)) {
-            scores.add(scorer, exams.patient(exam), options).map_err(|error| {
-                first_failure.fetch_min(block, Relaxed);
-                exams.locate(&error, exam)
-            })?;
-        }
-        let share = (done.fetch_add(1, Relaxed) + 1) as f64 / count as f64;
-        progress.report(share).inspect_err(|_| first_failure.store(0, Relaxed))?;
-        Ok(scores)
+        let scores = Scores::of_exams(scorer, exams, range, options)?;
+        progress.report((done.fetch_add(1, Relaxed) + 1) as f64 / count as f64)?;
+        Ok((block, scores))
     };
     let work = || {
         let mut scorer = scorer(model, options)?;
         let blocks = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&block| block < count);
-        Ok(blocks.map(|block| (block, run(&mut scorer, block))).collect::<Vec<_>>())
+        // After a failure, no thread starts another block.
+        blocks
+            .map(|block| run(&mut scorer, block))
+            .collect::<Result<Vec<_>>>()
+            .inspect_err(|_| next.store(count, Relaxed))
     };
     let mut blocks: Vec<_> = on_threads(count, work)?.into_iter().flatten().collect();
     blocks.sort_by_key(|(block, _)| *block);
-    let blocks = blocks.into_iter().map(|(_, scores)| scores).collect::<Result<Vec<Scores>>>()?;
-    let order: Vec<usize> = (0..exams.len()).flat_map(|exam| exams.rows(exam)).copied().collect();
-    Scores::merge(blocks, &order)
+    Scores::merge(blocks.into_iter().map(|(_, scores)| scores).collect(), exams)
+}
+
+/// The same on this thread, by a scorer from [`scorer`], whose progress callback can stop a long exam.
+pub fn score_with(scorer: &mut Scorer, exams: &Exams, options: &Options) -> Result<Scores> {
+    Scores::merge(vec![Scores::of_exams(scorer, exams, 0..exams.len(), options)?], exams)
+}
+
+/// How many of the exams were refused, in words. `None` if all were scored.
+pub fn count_refused(exams: &Exams, scores: &Scores) -> Option<String> {
+    scores.refusals.first()?;
+    let count = (0..exams.len()).filter(|&exam| scores.flags[exams.rows(exam)[0]].contains(Flags::REFUSED)).count();
+    Some(format!("refused {count} of {} exams, whose rows have no risk and the flag \"refused\"", exams.len()))
 }
 
 /// Runs `work` once for each thread, up to `most`.
@@ -125,40 +138,112 @@ impl Scores {
         numbers.into_iter().try_for_each(|values| Ok(values.try_reserve(rows)?))
     }
 
-    /// Scores one more exam, and puts its ROIs after those already here.
+    /// Within each exam, the rows that take part come first.
+    fn of_exams(scorer: &mut Scorer, exams: &Exams, range: Range<usize>, options: &Options) -> Result<Self> {
+        let (mut scores, width) = (Self::default(), scorer.column_count());
+        scores.reserve(range.clone().map(|exam| exams.rows(exam).len()).sum())?;
+        for exam in range {
+            let (count, start) = (exams.scored_rows(exam).len(), scores.risks.len());
+            let mut is_refused = exams.is_refused(exam);
+            if !is_refused
+                && count > 0
+                && let Err(error) = scores.add(scorer, exams.patient(exam), options)
+            {
+                if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::OutOfMemory) {
+                    return Err(error);
+                }
+                scores.refusals.push(exams.locate(error, exam));
+                is_refused = true;
+            }
+            if options.whole && (is_refused || count == 0) {
+                let count_distribution = vec![f64::NAN; count + 1];
+                scores.exams.push(ExamScore {
+                    any_positive: f64::NAN,
+                    count_distribution,
+                    expected_positives: f64::NAN,
+                });
+            }
+            let flags = if is_refused { Flags::REFUSED } else { Flags::default() };
+            scores.pad(start + exams.rows(exam).len(), flags, width, options);
+        }
+        Ok(scores)
+    }
+
+    /// Adds rows with no result, until there are `rows`.
+    fn pad(&mut self, rows: usize, flags: Flags, width: usize, options: &Options) {
+        if rows == self.risks.len() {
+            return;
+        }
+        let if_asked = |is_asked: bool| if is_asked { rows } else { 0 };
+        self.labels.resize(rows, None);
+        self.flags.resize(rows, flags);
+        self.most_probable.resize(if_asked(options.whole), None);
+        for (values, count) in [
+            (&mut self.risks, rows),
+            (&mut self.expected_losses, rows),
+            (&mut self.risk_errors, rows),
+            (&mut self.alone_risks, if_asked(options.explain)),
+            (&mut self.contributions, if_asked(options.explain) * width),
+            (&mut self.biopsy_values, if_asked(options.biopsy_values)),
+        ] {
+            values.resize(count, f64::NAN);
+        }
+    }
+
+    /// Scores one more exam, and puts its ROIs after those already here. If it is refused, nothing is added.
     pub fn add(&mut self, scorer: &mut Scorer, patient: Patient, options: &Options) -> Result<()> {
+        let rois = || (0..patient.features.len() / scorer.column_count()).collect::<Vec<_>>();
+        let biopsy_values =
+            options.biopsy_values.then(rois).map(|rois| scorer.biopsy_values(patient, &rois)).transpose()?;
+        let explanation = options.explain.then(|| scorer.explain(patient)).transpose()?;
         let assessment = scorer.score(patient, if options.whole { Detail::Whole } else { Detail::Flags })?;
-        let count = assessment.roi_count();
         self.labels.extend(assessment.labels());
         self.risks.extend_from_slice(assessment.risks());
         self.expected_losses.extend(assessment.expected_losses());
         self.risk_errors.extend_from_slice(assessment.risk_errors());
         self.flags.extend_from_slice(assessment.flags());
         self.suspect_features.extend(assessment.suspect_feature());
+        self.biopsy_values.extend(biopsy_values.into_iter().flatten());
         if options.whole {
             self.most_probable.extend(assessment.most_probable());
-            let count_distribution = assessment.count_distribution().to_vec();
-            self.exams.push(ExamScore { any_positive: assessment.any_positive(), count_distribution });
+            let expected_positives: f64 = assessment.risks().iter().sum();
+            let mut count_distribution = assessment.count_distribution().to_vec();
+            if expected_positives.is_nan() {
+                count_distribution.fill(f64::NAN);
+            }
+            self.exams.push(ExamScore {
+                any_positive: assessment.any_positive(),
+                count_distribution,
+                expected_positives,
+            });
         }
-        if options.explain {
-            let explanation = scorer.explain(patient)?;
+        if let Some(explanation) = explanation {
             self.alone_risks.extend(explanation.alone_risks);
             self.contributions.try_reserve(explanation.contributions.len())?;
             self.contributions.extend(explanation.contributions);
         }
-        if options.biopsy_values {
-            self.biopsy_values.extend(scorer.biopsy_values(patient, &(0..count).collect::<Vec<_>>())?);
-        }
         Ok(())
     }
 
-    /// `order` has the table's row for each ROI of the blocks.
-    fn merge(mut blocks: Vec<Self>, order: &[usize]) -> Result<Self> {
+    /// `blocks` hold all the exams, in order.
+    fn merge(mut blocks: Vec<Self>, exams: &Exams) -> Result<Self> {
+        let mut order = Vec::with_capacity(exams.table().len());
+        for exam in 0..exams.len() {
+            order.extend_from_slice(exams.scored_rows(exam));
+            if exams.scored_rows(exam).len() < exams.rows(exam).len() {
+                order.extend(exams.enclosing_rows(exam));
+            }
+        }
+        let order = &order;
         let mut suspect_features: Vec<usize> =
             blocks.iter().flat_map(|block| &block.suspect_features).copied().collect();
         suspect_features.sort_unstable();
         suspect_features.dedup();
+        let mut refusals = exams.faults.clone();
+        blocks.iter_mut().for_each(|block| refusals.append(&mut block.refusals));
+        refusals.sort_by_key(Error::roi);
         Ok(Self {
+            refusals,
             labels: by_row(&mut blocks, order, |block| &mut block.labels)?,
             risks: by_row(&mut blocks, order, |block| &mut block.risks)?,
             expected_losses: by_row(&mut blocks, order, |block| &mut block.expected_losses)?,

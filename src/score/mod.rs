@@ -23,7 +23,6 @@ use crate::progress::Callback;
 use crate::setting::PLAIN;
 use crate::{Error, ErrorKind, Progress, Result, require};
 use fearless_simd::Level;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -200,25 +199,6 @@ pub(crate) fn check_share(what: &str, share: f64) -> Result<f64> {
 }
 
 fn bind(model: &Model, columns: &[impl AsRef<str>]) -> Result<Binding> {
-    let mut places = BTreeMap::<String, Vec<usize>>::new();
-    for (place, name) in columns.iter().enumerate() {
-        places.entry(name.as_ref().to_lowercase()).or_default().push(place);
-    }
-    let (mut bound, mut absent, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
-    for feature in &model.card.features {
-        match places.get(&feature.name.to_lowercase()).map(Vec::as_slice) {
-            Some(&[place]) => bound.push(place),
-            Some(_) => repeated.push(feature.name.as_str()),
-            None => absent.push(feature.name.as_str()),
-        }
-    }
-    let faults = [
-        (absent, "the model needs features that are not among the columns", "supply them under these names"),
-        (repeated, "more than one column has the name of a feature", "keep one of each"),
-    ];
-    if let Some((names, fault, remedy)) = faults.iter().find(|(names, ..)| !names.is_empty()) {
-        let message = format!("{fault}: {}; {remedy}", crate::error::quoted(names.iter().copied()));
-        return Err(Error::new(ErrorKind::ColumnMismatch, message).at_feature(names[0]));
-    }
-    Ok(Binding { column_count: columns.len(), columns: bound })
+    let features = model.card.features.iter().map(|feature| &feature.name);
+    Ok(Binding { column_count: columns.len(), columns: crate::table::bind(features, columns, "the input")? })
 }

@@ -1,9 +1,12 @@
 //! A table in memory. Every cell is held as a number, and as text too where its spelling matters.
 
+use super::column::Column;
 use super::extractor::is_lifex;
+use super::faults::Faults;
+use super::missing::MissingCodes;
 use super::names::{key, listed};
-use super::number::{Notation, is_nearly_number, trimmed};
-use crate::setting::{DECIMAL, DROP};
+use super::number::{Notation, trimmed};
+use crate::setting::DROP;
 use crate::{Error, ErrorKind, Result, require};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -28,52 +31,8 @@ pub struct Table {
     /// The first row and the name of each table that went into this one.
     sources: Vec<(usize, String)>,
     notation: Notation,
+    missing: MissingCodes,
     infinity_is_missing: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Column {
-    spelling: Option<Box<Spelling>>,
-    /// The cells that are neither numbers nor missing.
-    pub words: usize,
-    /// Those of them that were meant as numbers.
-    pub near_numbers: usize,
-    first_word: Option<Box<(usize, String)>>,
-    /// A stacked table that lacks this column.
-    absent_from: Option<usize>,
-}
-
-/// The cells of a column as typed, end to end.
-#[derive(Clone, Debug, Default)]
-struct Spelling {
-    text: String,
-    ends: Vec<usize>,
-}
-
-impl Spelling {
-    fn push(&mut self, cell: &str) -> Result<()> {
-        self.text.try_reserve(cell.len())?;
-        self.ends.try_reserve(1)?;
-        self.text.push_str(cell);
-        self.ends.push(self.text.len());
-        Ok(())
-    }
-}
-
-impl Column {
-    #[inline]
-    fn read(&mut self, row: usize, cell: &str, notation: Notation) -> Result<f64> {
-        if let Some(spelling) = &mut self.spelling {
-            spelling.push(trimmed(cell))?;
-        }
-        Ok(notation.parse(cell).unwrap_or_else(|| {
-            let cell = trimmed(cell);
-            self.words += 1;
-            self.near_numbers += usize::from(is_nearly_number(cell));
-            self.first_word.get_or_insert_with(|| Box::new((row, cell.chars().take(40).collect())));
-            f64::NAN
-        }))
-    }
 }
 
 impl Table {
@@ -81,14 +40,32 @@ impl Table {
     /// as typed, so that an identifier such as `007` survives.
     pub fn new(source: &str, names: &[String], notation: Notation, keeps_text: &dyn Fn(&str) -> bool) -> Self {
         let names: Vec<String> = names.iter().map(|name| trimmed(name).to_owned()).collect();
-        let column = |name: &String| Column { spelling: keeps_text(name).then(Box::default), ..Column::default() };
+        let column = |name: &String| Column::new(keeps_text(name));
         let (columns, sources) = (names.iter().map(column).collect(), vec![(0, source.to_owned())]);
         let infinity_is_missing = is_lifex(&names);
-        Self { names, columns, numbers: Vec::new(), row_numbers: Vec::new(), sources, notation, infinity_is_missing }
+        Self {
+            names,
+            columns,
+            numbers: Vec::new(),
+            row_numbers: Vec::new(),
+            sources,
+            notation,
+            missing: MissingCodes::default(),
+            infinity_is_missing,
+        }
+    }
+
+    /// Declares the codes that stand for missing values, before any row is added. They leave identifiers alone.
+    pub fn with_missing(self, codes: &MissingCodes) -> Self {
+        Self { missing: codes.clone(), ..self }
+    }
+
+    pub(super) fn missing(&self) -> &MissingCodes {
+        &self.missing
     }
 
     /// A table of whole columns. Messages count its rows from 0.
-    pub fn from_columns(source: &str, columns: Vec<(String, Cells)>) -> Result<Self> {
+    pub fn from_columns(source: &str, columns: Vec<(String, Cells)>, missing: &MissingCodes) -> Result<Self> {
         let length = |cells: &Cells| match cells {
             Cells::Text(cells) => cells.len(),
             Cells::Numbers(cells) => cells.len(),
@@ -96,7 +73,7 @@ impl Table {
         let (names, columns): (Vec<String>, Vec<Cells>) = columns.into_iter().unzip();
         let (rows, width) = (columns.first().map_or(0, length), names.len());
         require!(columns.iter().all(|cells| length(cells) == rows), InvalidArgument, "the columns differ in length");
-        let mut table = Self::new(source, &names, Notation::default(), &|_| false);
+        let mut table = Self::new(source, &names, Notation::default(), &|_| false).with_missing(missing);
         table.reserve(rows)?;
         table.row_numbers.extend((0..rows).map(|row| row as u32));
         for (column, cells) in table.columns.iter_mut().zip(&columns) {
@@ -104,7 +81,7 @@ impl Table {
         }
         for (row, at) in (0..rows).flat_map(|row| (0..width).map(move |at| (row, at))) {
             table.numbers.push(match &columns[at] {
-                Cells::Text(cells) => table.columns[at].read(row, &cells[row], table.notation)?,
+                Cells::Text(cells) => table.columns[at].read(row, &cells[row], table.notation, missing)?,
                 Cells::Numbers(cells) => cells[row],
             });
         }
@@ -131,7 +108,7 @@ impl Table {
         self.numbers.try_reserve(self.width())?;
         self.row_numbers.try_reserve(1)?;
         for column in &mut self.columns {
-            self.numbers.push(column.read(row, cells.next().unwrap_or(""), self.notation)?);
+            self.numbers.push(column.read(row, cells.next().unwrap_or(""), self.notation, &self.missing)?);
         }
         self.row_numbers.push(number as u32);
         self.blank_undefined(row);
@@ -168,7 +145,7 @@ impl Table {
             }
             places.push(own);
         }
-        let mut stacked = Self::new("", &names, Notation::default(), &|_| false);
+        let mut stacked = Self::new("", &names, Notation::default(), &|_| false).with_missing(&tables[0].missing);
         stacked.columns.iter_mut().zip(spelled).for_each(|(column, kept)| column.spelling = kept.then(Box::default));
         stacked.sources.clear();
         stacked.reserve(tables.iter().map(Self::len).sum())?;
@@ -199,11 +176,7 @@ impl Table {
                 column.absent_from.get_or_insert(source);
                 continue;
             };
-            column.words += origin.words;
-            column.near_numbers += origin.near_numbers;
-            if let (None, Some(word)) = (&column.first_word, &origin.first_word) {
-                column.first_word = Some(Box::new((start + word.0, word.1.clone())));
-            }
+            column.append_words(origin, start)?;
         }
         self.row_numbers.extend(other.row_numbers);
         Ok(())
@@ -247,14 +220,14 @@ impl Table {
     }
 
     pub(super) fn repeated(&self, name: &str) -> Error {
-        let message = format!("{} has two columns named {name:?}; rename or delete one", self.source());
+        let message = format!("{} has more than one column named {name:?}; rename or delete one", self.source());
         Error::new(ErrorKind::ColumnMismatch, message).at_feature(name)
     }
 
     /// A cell as typed, without the blanks around it. In a column that keeps no text, its number.
     pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
         match &self.columns[column].spelling {
-            Some(own) => own.text[row.checked_sub(1).map_or(0, |above| own.ends[above])..own.ends[row]].into(),
+            Some(own) => own.get(row).unwrap_or("").into(),
             None if self.value(row, column).is_nan() => "".into(),
             None => self.value(row, column).to_string().into(),
         }
@@ -279,7 +252,14 @@ impl Table {
 
     /// These columns as rows × columns, with NaN for a missing value. Text or an infinity is an error.
     pub fn numbers(&self, columns: &[usize]) -> Result<Vec<f64>> {
-        self.check_numbers(columns)?;
+        let mut values = self.as_typed(columns, &mut Faults::default())?;
+        self.missing.blank(&mut values);
+        Ok(values)
+    }
+
+    /// As [`Self::numbers`], with the codes for missing values still in place.
+    pub(super) fn as_typed(&self, columns: &[usize], faults: &mut Faults) -> Result<Vec<f64>> {
+        faults.check_numbers(self, columns)?;
         let mut values = Vec::new();
         values.try_reserve_exact(self.len() * columns.len())?;
         self.rows().for_each(|row| values.extend(columns.iter().map(|&column| row[column])));
@@ -287,36 +267,22 @@ impl Table {
     }
 
     /// As [`Self::numbers`], in the table's own memory. Only its text and row numbers may be read afterwards.
-    pub(super) fn take_numbers(&mut self, columns: &[usize]) -> Result<Vec<f64>> {
-        self.check_numbers(columns)?;
+    pub(super) fn take_numbers(&mut self, columns: &[usize], faults: &mut Faults) -> Result<Vec<f64>> {
+        faults.check_numbers(self, columns)?;
         assert!(columns.len() <= self.width());
         let mut values = std::mem::take(&mut self.numbers);
         let mut picked = Vec::with_capacity(columns.len());
         for row in 0..self.len() {
             picked.clear();
             picked.extend(columns.iter().map(|column| values[row * self.width() + column]));
+            if faults.is_left_out(row) {
+                picked.fill(f64::NAN);
+            }
             values[row * columns.len()..][..columns.len()].copy_from_slice(&picked);
         }
         values.truncate(self.len() * columns.len());
+        self.missing.blank(&mut values);
         Ok(values)
-    }
-
-    fn check_numbers(&self, columns: &[usize]) -> Result<()> {
-        columns.iter().try_for_each(|&column| self.check_present(column))?;
-        let words = columns.iter().filter_map(|&column| Some((self.columns[column].first_word.as_deref()?, column)));
-        if let Some(((row, word), column)) = words.min_by_key(|(word, _)| word.0) {
-            let remedy = match Notation::is_number(word) {
-                true => &format!("write every number with one decimal mark, or name the mark with {DECIMAL}"),
-                false => "write a bare number, or leave the cell empty or NA if the value is missing",
-            };
-            return Err(self.fault(*row, column, format!("{word:?} is not a number; {remedy}")));
-        }
-        for (row, values) in self.rows().enumerate() {
-            if let Some(&column) = columns.iter().find(|&&column| values[column].is_infinite()) {
-                return Err(self.fault(row, column, "the value is infinite; correct it, or leave the cell empty"));
-            }
-        }
-        Ok(())
     }
 
     /// Refuses a column that only some of the stacked tables have.
@@ -352,11 +318,7 @@ impl Table {
     }
 
     /// The same error, saying that it is about this row.
-    pub fn locate(&self, error: &Error, row: usize) -> Error {
-        let located = Error::new(error.kind(), format!("{}: {error}", self.place(row))).at_roi(row);
-        match error.feature() {
-            Some(feature) => located.at_feature(feature),
-            None => located,
-        }
+    pub fn locate(&self, error: Error, row: usize) -> Error {
+        error.within(self.place(row)).at_roi(row)
     }
 }

@@ -1,16 +1,20 @@
 //! What pyradiomics, LIFEx and `roirisk extract` write beside their features.
 
 use super::Table;
+use super::faults::Faults;
 use super::names::key;
 use super::number::{Notation, is_missing};
 use crate::setting::{IGNORE_SETTING, NO_COORDINATES, SEGMENTS};
 use crate::{Error, ErrorKind, Result};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub(super) const LIFEX_PATIENT: &str = "info_patientid";
 pub(super) const LIFEX_ROI: &str = "info_nameofroi";
 pub(super) const CENTRE_OF_MASS: &str = "diagnostics_mask-original_centerofmass";
 pub(super) const ROI_FLAGS: &str = "roi_flags";
+/// The flag of measuring that takes an ROI out of its exam.
+const ENCLOSES: &str = "encloses";
 const SETTINGS: &str = "diagnostics_configuration_settings";
 const IMAGE_TYPES: &str = "diagnostics_configuration_enabledimagetypes";
 /// The value kept for a setting that the trainer allowed to differ.
@@ -52,7 +56,7 @@ pub(super) fn is_mask_value(table: &Table, column: usize) -> bool {
 }
 
 /// Rows × 3, from cells such as `(89.0, -116.3, 58.3)`.
-pub(super) fn centres_of_mass(table: &Table, column: usize) -> Result<Vec<f64>> {
+pub(super) fn centres_of_mass(table: &Table, column: usize, faults: &mut Faults) -> Result<Vec<f64>> {
     let mut xyz = Vec::with_capacity(3 * table.len());
     for row in 0..table.len() {
         // NumPy 2 prints each number as np.float64(89.0).
@@ -63,13 +67,11 @@ pub(super) fn centres_of_mass(table: &Table, column: usize) -> Result<Vec<f64>> 
         match cell.split(';').map(parse).collect::<Option<Vec<f64>>>().as_deref() {
             Some(&[x, y, z]) => xyz.extend([x, y, z]),
             Some(&[x, y]) => xyz.extend([x, y, 0.0]),
-            _ if is_missing(&cell) => xyz.extend([f64::NAN; 3]),
+            _ if is_missing(&cell) || table.missing().has_cell(table, row, column) => xyz.extend([f64::NAN; 3]),
             _ => {
-                return Err(table.fault(
-                    row,
-                    column,
-                    format!("this is not (x, y, z); correct it, or pass {NO_COORDINATES}"),
-                ));
+                let message = format!("this is not (x, y, z); correct it, or pass {NO_COORDINATES}");
+                faults.add_for_value(table.fault(row, column, message))?;
+                xyz.extend([f64::NAN; 3]);
             }
         }
     }
@@ -81,39 +83,57 @@ type Settings = BTreeMap<String, (String, String)>;
 
 /// The settings that every row shares, by name. Rows that differ are an error.
 pub(super) fn shared_settings(table: &Table, ignored: &[String]) -> Result<Vec<(String, String)>> {
-    let columns: Vec<usize> = (0..table.width()).filter(|&at| holds_settings(&key(&table.names()[at]))).collect();
-    let mut first: Option<(usize, Settings)> = None;
-    for row in (0..table.len()).take_while(|_| !columns.is_empty()) {
-        if row > 0 && columns.iter().all(|&column| table.text(row, column) == table.text(row - 1, column)) {
-            continue;
-        }
-        let mut own = settings_of(table, row, &columns);
-        // An extraction that failed leaves its row empty.
-        if own.is_empty() {
-            continue;
-        }
-        own.extend(ignored.iter().map(|name| (key(name), (name.clone(), ANY.to_owned()))));
-        match &first {
-            Some((above, shared)) => compare(&own, shared, &table.place(row), &table.place(*above))?,
-            None => first = Some((row, own)),
-        }
-    }
-    Ok(first.map_or(Vec::new(), |(_, shared)| shared.into_values().collect()))
+    let mut runs = runs(table, ignored);
+    let Some((first, shared)) = runs.next() else { return Ok(Vec::new()) };
+    runs.try_for_each(|(rows, own)| compare(&own, &shared, &table.place(rows.start), &table.place(first.start)))?;
+    Ok(shared.into_values().collect())
 }
 
-/// Refuses a table whose settings are not those of training. Returns a note if it records none to compare.
-pub(super) fn check(table: &Table, trained: &[(String, String)], ignored: &[String]) -> Result<Option<String>> {
-    let free = trained.iter().filter(|setting| setting.1 == ANY).map(|setting| &setting.0);
-    let own = shared_settings(table, &ignored.iter().chain(free).cloned().collect::<Vec<_>>())?;
+/// The settings of each run of rows that spell them alike.
+fn runs(table: &Table, ignored: &[String]) -> impl Iterator<Item = (Range<usize>, Settings)> {
+    let columns: Vec<usize> = (0..table.width()).filter(|&at| holds_settings(&key(&table.names()[at]))).collect();
+    let mut rest = 0..if columns.is_empty() { 0 } else { table.len() };
+    let runs = std::iter::from_fn(move || {
+        let start = rest.next()?;
+        let is_alike =
+            |&row: &usize| columns.iter().all(|&column| table.text(row, column) == table.text(start, column));
+        rest.start += rest.clone().take_while(is_alike).count();
+        Some((start..rest.start, settings_of(table, start, &columns)))
+    });
+    // An extraction that failed leaves its row empty.
+    runs.filter(|(_, own)| !own.is_empty()).map(move |(rows, mut own)| {
+        own.extend(ignored.iter().map(|name| (key(name), (name.clone(), ANY.to_owned()))));
+        (rows, own)
+    })
+}
+
+/// Finds the rows whose settings are not those of training. Returns a note if the table records none to compare.
+pub(super) fn check(
+    table: &Table,
+    trained: &[(String, String)],
+    ignored: &[String],
+    faults: &mut Faults,
+) -> Result<Option<String>> {
     if trained.is_empty() {
-        return Ok(None);
+        return shared_settings(table, ignored).map(|_| None);
     }
-    if own.is_empty() {
+    let trained: Settings = trained.iter().map(|pair| (key(&pair.0), pair.clone())).collect();
+    let (mut has_match, mut mismatches) = (false, Vec::new());
+    for (rows, own) in runs(table, ignored) {
+        match compare(&own, &trained, "the table", "training") {
+            Ok(()) => has_match = true,
+            Err(error) => mismatches.push((rows, error)),
+        }
+    }
+    if !has_match {
         let source = table.source();
-        return Ok(Some(format!("{source} records no extractor settings; check them against `roirisk inspect`")));
+        let note = format!("{source} records no extractor settings; check them against the model's card");
+        return mismatches.into_iter().next().map_or(Ok(Some(note)), |(_, error)| Err(error.within(source)));
     }
-    let keyed = |settings: &[(String, String)]| settings.iter().map(|pair| (key(&pair.0), pair.clone())).collect();
-    compare(&keyed(&own), &keyed(trained), &table.source(), "training").map(|()| None)
+    for (rows, error) in mismatches {
+        rows.into_iter().try_for_each(|row| faults.add_for_value(table.locate(error.clone(), row)))?;
+    }
+    Ok(None)
 }
 
 fn compare(own: &Settings, other: &Settings, here: &str, there: &str) -> Result<()> {
@@ -194,18 +214,34 @@ fn canonical(value: &str) -> String {
     words.map(spell).collect::<Vec<_>>().join(" ")
 }
 
-/// A note if measuring found rows that are no separate lesions.
-pub(super) fn overlapping_rois(table: &Table) -> Result<Option<String>> {
-    let Some(column) = table.find(ROI_FLAGS)? else { return Ok(None) };
-    let is_doubtful =
-        |&row: &usize| table.text(row, column).split(' ').any(|flag| matches!(flag, "encloses" | "duplicate"));
-    let mut rows = (0..table.len()).filter(is_doubtful);
-    Ok(rows.next().map(|first| {
-        format!(
-            "{} ROIs enclose or repeat another, the first in {}. Each is taken for a lesion of its own; \
-             leave out organs and copies with {SEGMENTS} when measuring",
-            1 + rows.count(),
-            table.place(first)
-        )
-    }))
+/// What measuring found of the rows that are no separate lesions.
+pub(super) struct Overlaps {
+    /// For each row, whether it encloses another ROI, as an organ does its lesions. Empty if none does.
+    pub encloses: Vec<bool>,
+    pub notes: Vec<String>,
+}
+
+impl Overlaps {
+    /// `fate` says what becomes of a row that encloses another.
+    pub fn find(table: &Table, fate: &str) -> Result<Self> {
+        let mut overlaps = Self { encloses: Vec::new(), notes: Vec::new() };
+        let Some(column) = table.find(ROI_FLAGS)? else { return Ok(overlaps) };
+        let has = |row: usize, flag: &str| {
+            table.text(row, column).split(|c: char| !c.is_alphanumeric()).any(|own| own.eq_ignore_ascii_case(flag))
+        };
+        let counted = |rows: Vec<usize>| Some(format!("{}, the first in {}", rows.len(), table.place(*rows.first()?)));
+        if let Some(count) = counted((0..table.len()).filter(|&row| has(row, ENCLOSES)).collect()) {
+            overlaps.encloses = (0..table.len()).map(|row| has(row, ENCLOSES)).collect();
+            overlaps.notes.push(format!("ROIs that enclose another, as an organ does, {fate}: {count}"));
+        }
+        if let Some(count) =
+            counted((0..table.len()).filter(|&row| has(row, "duplicate") && !has(row, ENCLOSES)).collect())
+        {
+            overlaps.notes.push(format!(
+                "ROIs that repeat another: {count}. Each is taken for a lesion of its own; leave out copies with \
+                 {SEGMENTS} when measuring"
+            ));
+        }
+        Ok(overlaps)
+    }
 }

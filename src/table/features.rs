@@ -1,12 +1,12 @@
 //! Which columns are features, and why the others are not.
 
-use super::names::{key, listed, select};
+use super::names::{key, select};
 use super::roles::{AXES, Roles, is_reserved};
 use super::{Table, extractor};
 use crate::limits::MAX_WIDE_FEATURES;
 use crate::setting::{DROP, FEATURES};
 use crate::{Result, require};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 
 /// Why a column is no feature.
@@ -110,11 +110,11 @@ impl<'a> Survey<'a> {
             Some(Reason::Reserved)
         } else if self.insisted.contains(&key) {
             None
-        } else if profile.count + cells.words == 0 {
+        } else if profile.count + cells.word_count() == 0 {
             Some(Reason::Empty)
         } else if !profile.has_fractions && is_identifier(name) && profile.count > 0 {
             Some(Reason::Identifier)
-        } else if profile.count + cells.near_numbers <= cells.words - cells.near_numbers {
+        } else if profile.count + cells.near_numbers <= cells.word_count() - cells.near_numbers {
             Some(Reason::Text)
         } else if self.counts_rows(column) {
             Some(Reason::RowCounter)
@@ -167,23 +167,6 @@ impl<'a> Survey<'a> {
             None => Ok((features, reasons)),
         }
     }
-}
-
-/// The column of each of a model's features.
-pub(super) fn bind(table: &Table, features: &[String]) -> Result<Vec<usize>> {
-    let mut columns: HashMap<String, Option<usize>> = HashMap::with_capacity(table.width());
-    for (column, name) in table.names().iter().enumerate() {
-        columns.entry(key(name)).and_modify(|only| *only = None).or_insert(Some(column));
-    }
-    let absent: Vec<&String> = features.iter().filter(|name| !columns.contains_key(&key(name))).collect();
-    require!(
-        absent.is_empty(),
-        ColumnMismatch,
-        "{} lacks features that the model needs: {}; add or rename those columns",
-        table.source(),
-        listed(&absent, 12)
-    );
-    features.iter().map(|name| columns[&key(name)].ok_or_else(|| table.repeated(name))).collect()
 }
 
 /// No name, or the one that pandas or R makes up for a column that had none.

@@ -1,6 +1,7 @@
 //! Whose ROI each row is.
 
 use super::Table;
+use super::faults::Faults;
 use super::number::{is_missing, without_zero_fraction};
 use super::roles::{Keys, Patients};
 use crate::limits::MAX_ROIS;
@@ -22,15 +23,15 @@ pub(super) struct Identities {
 }
 
 impl Identities {
-    pub fn new(table: &Table, keys: Keys, rule: &Patients) -> Result<Self> {
-        keys.patient.or(keys.roi).map(|column| check_identifiers(table, column)).transpose()?;
+    pub fn new(table: &Table, keys: Keys, rule: &Patients, faults: &mut Faults) -> Result<Self> {
+        keys.patient.or(keys.roi).map(|column| check_identifiers(table, column, faults)).transpose()?;
         let patients = match (keys.patient, rule) {
-            (Some(column), _) => numbered(table, column, "patient")?,
+            (Some(column), _) => numbered(table, column, "patient", faults)?,
             (None, Patients::One) => vec![0; table.len()],
             (None, _) => (0..table.len()).collect(),
         };
         let exams = match keys.exam {
-            Some(column) => exams(table, column, &patients)?,
+            Some(column) => exams(table, column, &patients, faults)?,
             None => patients.clone(),
         };
         let mut starts = vec![0; exams.iter().max().map_or(1, |last| last + 2)];
@@ -42,7 +43,7 @@ impl Identities {
             next[exam] += 1;
         }
         let identities = Self { patients, exams, order, starts };
-        identities.check_rois(table, keys.roi)?;
+        identities.check_rois(table, keys.roi, faults)?;
         Ok(identities)
     }
 
@@ -55,14 +56,15 @@ impl Identities {
         &self.order[self.starts[exam]..self.starts[exam + 1]]
     }
 
-    fn check_rois(&self, table: &Table, column: Option<usize>) -> Result<()> {
+    fn check_rois(&self, table: &Table, column: Option<usize>, faults: &mut Faults) -> Result<()> {
         let mut names = Vec::new();
         for rows in (0..self.exam_count()).map(|exam| self.rows(exam)).filter(|rows| rows.len() > 1) {
             if rows.len() > MAX_ROIS {
                 let count = rows.len();
                 let message =
                     format!("this exam has {count} ROIs, and the limit is {MAX_ROIS}; check the patient column");
-                return Err(table.locate(&Error::new(ErrorKind::LimitExceeded, message), rows[0]));
+                faults.add(table.locate(Error::new(ErrorKind::LimitExceeded, message), rows[0]))?;
+                continue;
             }
             let Some(column) = column else { continue };
             names.clear();
@@ -73,7 +75,7 @@ impl Identities {
                     "the patient has this ROI already, in {}; delete one, or tell their exams apart with {EXAM}",
                     table.place(first.1)
                 );
-                return Err(table.fault(second.1, column, message));
+                faults.add(table.fault(second.1, column, message))?;
             }
         }
         Ok(())
@@ -86,7 +88,7 @@ pub(super) fn loose(cell: &str) -> String {
 }
 
 /// A number for each distinct cell of a column, none of which may be missing.
-pub(super) fn numbered(table: &Table, column: usize, what: &str) -> Result<Vec<usize>> {
+pub(super) fn numbered(table: &Table, column: usize, what: &str, faults: &mut Faults) -> Result<Vec<usize>> {
     if !table.is_spelled(column) && (0..table.len()).all(|row| !table.value(row, column).is_nan()) {
         return Ok(numbered_by_value(table, column));
     }
@@ -95,6 +97,7 @@ pub(super) fn numbered(table: &Table, column: usize, what: &str) -> Result<Vec<u
     for row in 0..table.len() {
         let cell = table.text(row, column);
         if is_missing(&cell) {
+            // The row may be anyone's, so no exam is known to be whole.
             return Err(table.fault(row, column, format!("the {what} is missing; fill it in on every row")));
         }
         if cell == above {
@@ -104,7 +107,7 @@ pub(super) fn numbered(table: &Table, column: usize, what: &str) -> Result<Vec<u
         let count = firsts.len();
         let first = *firsts.entry(loose(&cell)).or_insert(row);
         if first != row && without_zero_fraction(&table.text(first, column)) != without_zero_fraction(&cell) {
-            return Err(respelled(table, row, column, first, what));
+            faults.add_for_patient(respelled(table, row, column, first, what))?;
         }
         numbers.push(if first == row { count } else { numbers[first] });
         above = cell;
@@ -131,7 +134,7 @@ fn respelled(table: &Table, row: usize, column: usize, first: usize, what: &str)
     table.fault(row, column, message)
 }
 
-fn exams(table: &Table, column: usize, patients: &[usize]) -> Result<Vec<usize>> {
+fn exams(table: &Table, column: usize, patients: &[usize], faults: &mut Faults) -> Result<Vec<usize>> {
     let mut numbers: Vec<usize> = Vec::with_capacity(table.len());
     let (mut firsts, mut is_named) = (HashMap::new(), vec![None; table.len()]);
     for (row, &patient) in patients.iter().enumerate() {
@@ -142,7 +145,8 @@ fn exams(table: &Table, column: usize, patients: &[usize]) -> Result<Vec<usize>>
         }
         let named = !is_missing(&cell);
         if *is_named[patient].get_or_insert(named) != named {
-            return Err(table.fault(row, column, "the patient has rows with an exam and rows without; fill it in"));
+            let message = "the patient has rows with an exam and rows without; fill it in";
+            faults.add_for_patient(table.fault(row, column, message))?;
         }
         let count = firsts.len();
         numbers.push(*firsts.entry((patient, if named { loose(&cell) } else { String::new() })).or_insert(count));
@@ -151,20 +155,15 @@ fn exams(table: &Table, column: usize, patients: &[usize]) -> Result<Vec<usize>>
 }
 
 /// Refuses what a spreadsheet leaves in a column of identifiers that is none.
-fn check_identifiers(table: &Table, column: usize) -> Result<()> {
+fn check_identifiers(table: &Table, column: usize, faults: &mut Faults) -> Result<()> {
     let is_summary = |row: &usize| {
         let cell = table.text(*row, column).trim_end_matches(':').to_lowercase();
         ["total", "totals", "grand total", "sum", "mean", "average", "median"].contains(&cell.as_str())
     };
-    if let Some(row) = (table.len().saturating_sub(5)..table.len()).find(is_summary) {
-        return Err(table.fault(row, column, "this row sums up the others and is no ROI; delete it"));
+    for row in (table.len().saturating_sub(5)..table.len()).filter(is_summary) {
+        faults.add(table.fault(row, column, "this row sums up the others and is no ROI; delete it"))?;
     }
     let is_rounded = |&row: &usize| table.value(row, column) >= 1e11 && table.text(row, column).contains("E+");
-    match (0..table.len()).find(is_rounded) {
-        Some(row) => {
-            let message = "a spreadsheet has rounded this identifier, which can merge patients; export it as text";
-            Err(table.fault(row, column, message))
-        }
-        None => Ok(()),
-    }
+    let message = "a spreadsheet has rounded this identifier, which can merge patients; export it as text";
+    (0..table.len()).filter(is_rounded).try_for_each(|row| faults.add_for_patient(table.fault(row, column, message)))
 }

@@ -1,6 +1,7 @@
 //! Classes from cells, and from another table.
 
 use super::Table;
+use super::faults::Faults;
 use super::identity::loose;
 use super::names::listed;
 use super::number::{is_missing, without_zero_fraction};
@@ -26,11 +27,13 @@ fn is_class(cell: &str, class: &str) -> bool {
 }
 
 /// The negative class and the positive one, each as it is first spelled.
-pub(super) fn classes(table: &Table, column: usize, positive: Option<&str>) -> Result<[String; 2]> {
+pub(super) fn classes(table: &Table, column: usize, positive: Option<&str>, faults: &Faults) -> Result<[String; 2]> {
     let mut found: Vec<String> = Vec::new();
-    for row in 0..table.len() {
+    for row in (0..table.len()).filter(|&row| !faults.is_left_out(row)) {
         let cell = table.text(row, column);
-        if !is_missing(&cell) && !found.iter().any(|class| is_class(&cell, class)) {
+        // 0 may stand for a failed measurement, and still be a class.
+        let is_code = || table.missing().has_cell(table, row, column) && plain(&cell).is_none();
+        if !is_missing(&cell) && !is_code() && !found.iter().any(|class| is_class(&cell, class)) {
             if let [a, b] = found.as_slice() {
                 let message = format!(
                     "{:?} is a third class, after {a:?} and {b:?}; use two, and leave unlabelled ROIs empty",
@@ -62,18 +65,25 @@ pub(super) fn classes(table: &Table, column: usize, positive: Option<&str>) -> R
 }
 
 /// Whether each row is positive, or `None` where its cell is missing.
-pub(super) fn read(table: &Table, column: usize, classes: &[String; 2]) -> Result<Vec<Option<bool>>> {
+pub(super) fn read(
+    table: &Table,
+    column: usize,
+    classes: &[String; 2],
+    faults: &mut Faults,
+) -> Result<Vec<Option<bool>>> {
     let label = |row| {
         let cell = table.text(row, column);
-        if is_missing(&cell) {
+        if is_missing(&cell) || faults.is_left_out(row) {
             return Ok(None);
         }
         let exact = classes.iter().position(|class| *class == cell);
-        let class = exact.or_else(|| classes.iter().position(|class| is_class(&cell, class))).ok_or_else(|| {
+        let class = exact.or_else(|| classes.iter().position(|class| is_class(&cell, class)));
+        if class.is_none() && !table.missing().has_cell(table, row, column) {
             let (cell, [negative, positive]) = (format!("{cell:.40}"), classes);
-            table.fault(row, column, format!("{cell:?} is no class; write {negative:?}, {positive:?} or nothing"))
-        })?;
-        Ok(Some(class == 1))
+            let message = format!("{cell:?} is no class; write {negative:?}, {positive:?} or nothing");
+            faults.add(table.fault(row, column, message))?;
+        }
+        Ok(class.map(|class| class == 1))
     };
     (0..table.len()).map(label).collect()
 }

@@ -1,10 +1,13 @@
 //! Named columns to cohorts and patients: roles, labels and joins. It knows nothing of file formats.
 
 mod cells;
+mod column;
 mod extractor;
+mod faults;
 mod features;
 mod identity;
 mod labels;
+mod missing;
 mod names;
 mod number;
 mod roles;
@@ -13,8 +16,9 @@ mod training;
 
 pub use cells::{Cells, Table};
 pub use features::Reason;
-pub use names::{listed, select};
+pub use missing::MissingCodes;
+pub use names::{bind, listed, select};
 pub use number::Notation;
 pub use roles::{Coordinates, Patients, Roles};
 pub use scoring::Exams;
-pub use training::{Labelled, Summary};
+pub use training::{Labelled, Places, Summary};

@@ -1,8 +1,9 @@
 //! Column names: matching them, and listing them in a message.
 
 pub use crate::error::listed;
-use crate::{Result, require};
-use std::collections::HashMap;
+use crate::error::quoted;
+use crate::{Error, ErrorKind, Result, require};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
 /// What two names must share to be the same.
@@ -35,6 +36,35 @@ pub fn select(names: &[String], patterns: &[String], what: impl Display) -> Resu
         selected.extend(found.into_iter().filter(|&at| !std::mem::replace(&mut taken[at], true)));
     }
     Ok(selected)
+}
+
+/// The column of each of a model's features, in any letter case. Other columns are ignored. Messages call the holder
+/// of the columns `source`.
+pub fn bind<'a>(
+    features: impl IntoIterator<Item = &'a String>,
+    columns: &[impl AsRef<str>],
+    source: &str,
+) -> Result<Vec<usize>> {
+    // A hash map would leave its random keys in the thread of a C host.
+    let mut places = BTreeMap::<String, Option<usize>>::new();
+    for (place, name) in columns.iter().enumerate() {
+        places.entry(key(name.as_ref())).and_modify(|only| *only = None).or_insert(Some(place));
+    }
+    let (mut bound, mut absent, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
+    for feature in features {
+        match places.get(&key(feature)) {
+            Some(&Some(place)) => bound.push(place),
+            Some(None) => repeated.push(feature.as_str()),
+            None => absent.push(feature.as_str()),
+        }
+    }
+    let faults = [
+        (absent, "lacks features that the model needs:", "add or rename those columns"),
+        (repeated, "has more than one column named", "rename or delete one"),
+    ];
+    let Some((names, fault, remedy)) = faults.iter().find(|(names, ..)| !names.is_empty()) else { return Ok(bound) };
+    let message = format!("{source} {fault} {}; {remedy}", quoted(names.iter().copied()));
+    Err(Error::new(ErrorKind::ColumnMismatch, message).at_feature(names[0]))
 }
 
 fn matches(pattern: &str, name: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Which column says what.
 
+use super::faults::Faults;
 use super::names::{key, listed};
 use super::{Table, extractor};
 use crate::setting::{EXAM, LABEL, LABELS, NO_COORDINATES, ONE_PATIENT, PATIENT, ROI, ROW_PER_PATIENT, Setting, XYZ};
@@ -188,20 +189,29 @@ impl Position {
         }
     }
 
-    /// Rows × 3, with NaN where a cell is empty.
-    pub fn read(&self, table: &Table) -> Result<Vec<f64>> {
-        match self {
-            Self::Axes(axes) if axes.len() == 3 => table.numbers(axes),
-            Self::Axes(axes) => Ok(table.numbers(axes)?.chunks_exact(2).flat_map(|xy| [xy[0], xy[1], 0.0]).collect()),
-            Self::Tuple(column) => extractor::centres_of_mass(table, *column),
-        }
+    /// Rows × 3, with NaN where a cell is empty or holds a code for a missing value.
+    pub fn read(&self, table: &Table, faults: &mut Faults) -> Result<Vec<f64>> {
+        let (mut values, width) = match self {
+            Self::Axes(axes) => (table.as_typed(axes, faults)?, axes.len()),
+            Self::Tuple(column) => (extractor::centres_of_mass(table, *column, faults)?, 3),
+        };
+        values.chunks_exact_mut(width).for_each(|position| table.missing().blank_position(position));
+        Ok(if width == 3 { values } else { values.chunks_exact(2).flat_map(|xy| [xy[0], xy[1], 0.0]).collect() })
     }
 
-    /// Refuses the first needed row that lacks a coordinate.
-    pub fn check(&self, table: &Table, xyz: &[f64], is_needed: impl Fn(usize) -> bool, remedy: &str) -> Result<()> {
-        let Some(at) = (0..xyz.len()).find(|&at| xyz[at].is_nan() && is_needed(at / 3)) else { return Ok(()) };
-        let column = self.columns()[at % 3 % self.columns().len()];
-        Err(table.fault(at / 3, column, format!("the coordinate is missing; {remedy}")))
+    /// A fault for each needed row that lacks a coordinate.
+    pub fn gaps(
+        &self,
+        table: &Table,
+        xyz: &[f64],
+        is_needed: impl Fn(usize) -> bool,
+        remedy: &str,
+    ) -> impl Iterator<Item = Error> {
+        xyz.chunks_exact(3).enumerate().filter_map(move |(row, position)| {
+            let axis = position.iter().position(|value| value.is_nan()).filter(|_| is_needed(row))?;
+            let column = self.columns()[axis % self.columns().len()];
+            Some(table.fault(row, column, format!("the coordinate is missing; {remedy}")))
+        })
     }
 }
 

@@ -1,14 +1,18 @@
 //! A table as exams to score.
 
+use super::extractor::Overlaps;
+use super::faults::Faults;
 use super::identity::Identities;
 use super::roles::Keys;
-use super::{Roles, Table, extractor, features, labels};
+use super::{Roles, Table, bind, extractor, labels};
 use crate::cohort::{Patient, Schema};
 use crate::setting::{KNOWN, XYZ};
 use crate::{Error, ErrorKind, Result};
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 /// The rows of a table grouped by exam, with the model's features in the model's order. Labels are never read.
+/// A fault in a row refuses its exam alone. A row that encloses other ROIs takes no part in its exam.
 #[derive(Debug)]
 pub struct Exams<'a> {
     table: &'a Table,
@@ -16,11 +20,16 @@ pub struct Exams<'a> {
     roi_flags: Option<usize>,
     identities: Identities,
     width: usize,
-    /// Where each exam's ROIs start in the three arrays below.
+    /// The rows that take part, exam by exam.
+    order: Vec<usize>,
+    /// Where each exam starts in `order` and in the three arrays below, and where the last one ends.
     starts: Vec<usize>,
     values: Vec<f64>,
     xyz_mm: Option<Vec<f64>>,
     known: Vec<Option<bool>>,
+    is_refused: Vec<bool>,
+    /// Why exams are refused, by row.
+    pub faults: Vec<Error>,
     /// What the user should know.
     pub notes: Vec<String>,
 }
@@ -28,26 +37,36 @@ pub struct Exams<'a> {
 impl<'a> Exams<'a> {
     pub fn new(table: &'a Table, roles: &Roles, trained: &Schema, needs_coordinates: bool) -> Result<Self> {
         let keys = roles.keys(table)?;
-        let columns = features::bind(table, &trained.features)?;
-        let identities = Identities::new(table, keys, &roles.patients)?;
-        let notes = extractor::check(table, &trained.extractor_settings, &roles.ignored_settings)?;
-        let values = table.numbers(&columns)?;
-        let width = columns.len();
-        let xyz_mm = needs_coordinates.then(|| coordinates(table, roles, &columns, &values)).transpose()?;
+        let columns = bind(&trained.features, table.names(), &table.source())?;
+        let Overlaps { encloses, mut notes } = Overlaps::find(table, "get no risk")?;
+        let mut faults = Faults::collecting(&encloses);
+        let identities = Identities::new(table, keys, &roles.patients, &mut faults)?;
+        notes.extend(extractor::check(table, &trained.extractor_settings, &roles.ignored_settings, &mut faults)?);
+        let mut values = table.as_typed(&columns, &mut faults)?;
+        table.missing().blank(&mut values);
+        let xyz_mm =
+            needs_coordinates.then(|| coordinates(table, roles, &columns, &values, &mut faults)).transpose()?;
         let known = roles.column(table, &roles.known, KNOWN, &["known"])?;
-        let known = known.map(|column| labels::read(table, column, &trained.classes)).transpose()?;
-        let sizes = (0..identities.exam_count()).map(|exam| identities.rows(exam).len());
-        let starts = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+        let known = known.map(|column| labels::read(table, column, &trained.classes, &mut faults)).transpose()?;
+
+        let (mut order, mut starts) = (Vec::with_capacity(table.len()), vec![0]);
+        for exam in 0..identities.exam_count() {
+            order.extend(identities.rows(exam).iter().filter(|&&row| !faults.is_left_out(row)));
+            starts.push(order.len());
+        }
         Ok(Self {
-            values: by_exam(values, width, &identities)?,
-            xyz_mm: xyz_mm.map(|xyz| by_exam(xyz, 3, &identities)).transpose()?,
-            known: known.map_or(Ok(Vec::new()), |known| by_exam(known, 1, &identities))?,
-            notes: notes.into_iter().chain(extractor::overlapping_rois(table)?).collect(),
+            values: in_order(values, columns.len(), &order)?,
+            xyz_mm: xyz_mm.map(|xyz| in_order(xyz, 3, &order)).transpose()?,
+            known: known.map_or(Ok(Vec::new()), |known| in_order(known, 1, &order))?,
             roi_flags: table.find(extractor::ROI_FLAGS)?,
+            is_refused: refused_exams(&identities, &faults),
+            faults: faults.by_row.into_values().collect(),
+            width: columns.len(),
+            notes,
             table,
             keys,
             identities,
-            width,
+            order,
             starts,
         })
     }
@@ -58,20 +77,35 @@ impl<'a> Exams<'a> {
 
     /// The number of exams.
     pub fn len(&self) -> usize {
-        self.starts.len()
+        self.identities.exam_count()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.starts.is_empty()
+        self.len() == 0
     }
 
-    /// The table's rows for an exam, in the order of its ROIs.
+    /// All the table's rows for an exam.
     pub fn rows(&self, exam: usize) -> &[usize] {
         self.identities.rows(exam)
     }
 
+    /// The rows that take part in an exam, in the order of [`Self::patient`].
+    pub fn scored_rows(&self, exam: usize) -> &[usize] {
+        &self.order[self.starts[exam]..self.starts[exam + 1]]
+    }
+
+    /// The rows that take no part in an exam, since they enclose other ROIs.
+    pub fn enclosing_rows(&self, exam: usize) -> impl Iterator<Item = usize> {
+        self.rows(exam).iter().copied().filter(move |row| self.scored_rows(exam).binary_search(row).is_err())
+    }
+
+    /// Whether one of [`Self::faults`] is about this exam.
+    pub fn is_refused(&self, exam: usize) -> bool {
+        self.is_refused[exam]
+    }
+
     pub fn patient(&self, exam: usize) -> Patient<'_> {
-        let (start, count) = (self.starts[exam], self.rows(exam).len());
+        let (start, count) = (self.starts[exam], self.scored_rows(exam).len());
         let known = self.known.get(start..start + count).filter(|known| known.iter().any(Option::is_some));
         Patient {
             features: &self.values[start * self.width..][..count * self.width],
@@ -111,32 +145,46 @@ impl<'a> Exams<'a> {
     }
 
     /// An error from scoring an exam, with the row that it is about.
-    pub fn locate(&self, error: &Error, exam: usize) -> Error {
-        let rows = self.rows(exam);
-        self.table.locate(error, error.roi().and_then(|roi| rows.get(roi).copied()).unwrap_or(rows[0]))
+    pub fn locate(&self, error: Error, exam: usize) -> Error {
+        let row = error.roi().and_then(|roi| self.scored_rows(exam).get(roi));
+        self.table.locate(error, *row.unwrap_or(&self.rows(exam)[0]))
     }
 }
 
-fn coordinates(table: &Table, roles: &Roles, features: &[usize], values: &[f64]) -> Result<Vec<f64>> {
+fn refused_exams(identities: &Identities, faults: &Faults) -> Vec<bool> {
+    let doubtful: HashSet<usize> = faults.of_patients.iter().map(|&row| identities.patients[row]).collect();
+    let is_doubtful = |exam: usize| doubtful.contains(&identities.patients[identities.rows(exam)[0]]);
+    let mut is_refused: Vec<bool> = (0..identities.exam_count()).map(is_doubtful).collect();
+    faults.by_row.keys().for_each(|&row| is_refused[identities.exams[row]] = true);
+    is_refused
+}
+
+fn coordinates(
+    table: &Table,
+    roles: &Roles,
+    features: &[usize],
+    values: &[f64],
+    faults: &mut Faults,
+) -> Result<Vec<f64>> {
     let position = roles.position(table, |column| !features.contains(&column))?.ok_or_else(|| {
         let source = table.source();
         let message = format!("the model needs coordinates; give {source} the columns x, y and z in mm, or use {XYZ}");
         Error::new(ErrorKind::ColumnMismatch, message)
     })?;
-    let xyz = position.read(table)?;
+    let xyz = position.read(table, faults)?;
     let is_measured = |row: usize| values[row * features.len()..][..features.len()].iter().any(|v| !v.is_nan());
-    position.check(table, &xyz, is_measured, "the model needs the position of every ROI")?;
+    position
+        .gaps(table, &xyz, is_measured, "the model needs the position of every ROI")
+        .try_for_each(|error| faults.add_for_value(error))?;
     Ok(xyz)
 }
 
-fn by_exam<T: Clone>(values: Vec<T>, width: usize, identities: &Identities) -> Result<Vec<T>> {
-    if identities.exams.is_sorted() {
+fn in_order<T: Clone>(values: Vec<T>, width: usize, rows: &[usize]) -> Result<Vec<T>> {
+    if rows.len() * width == values.len() && rows.is_sorted() {
         return Ok(values);
     }
-    let mut grouped = Vec::new();
-    grouped.try_reserve_exact(values.len())?;
-    for row in (0..identities.exam_count()).flat_map(|exam| identities.rows(exam)) {
-        grouped.extend_from_slice(&values[row * width..][..width]);
-    }
-    Ok(grouped)
+    let mut ordered = Vec::new();
+    ordered.try_reserve_exact(rows.len() * width)?;
+    rows.iter().for_each(|row| ordered.extend_from_slice(&values[row * width..][..width]));
+    Ok(ordered)
 }

@@ -1,8 +1,10 @@
 //! A labelled table as a cohort.
 
-use super::features::{self, Reason, Survey};
+use super::extractor::Overlaps;
+use super::faults::Faults;
+use super::features::{Reason, Survey};
 use super::identity::{self, Identities};
-use super::names::listed;
+use super::names::{bind, listed};
 use super::roles::Keys;
 use super::{Roles, Table, extractor, labels};
 use crate::cohort::{Cohort, Rows, Schema};
@@ -16,6 +18,21 @@ use std::fmt;
 pub struct Labelled {
     pub cohort: Cohort,
     pub summary: Summary,
+    pub places: Places,
+}
+
+/// What is left of a table once it is a cohort: where each row stood.
+#[derive(Debug)]
+pub struct Places(Table);
+
+impl Places {
+    /// Adds the table and the row to an error that is about one of the cohort's source rows.
+    pub fn locate(&self, error: Error) -> Error {
+        match error.roi().filter(|&row| row < self.0.len()) {
+            Some(row) => self.0.locate(error, row),
+            None => error,
+        }
+    }
 }
 
 /// What became of the columns and rows. It displays as a few lines for the user.
@@ -47,20 +64,20 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
         LimitExceeded,
         "{source} has {count} rows, and the limit is {MAX_TRAINING_ROWS}"
     );
-    let mut notes = Vec::new();
+    let Overlaps { encloses, mut notes } = Overlaps::find(&table, "are left out, and count as unlabelled")?;
+    let faults = &mut Faults::stopping(&encloses);
     let keys = roles.keys(&table)?;
-    let identities = Identities::new(&table, keys, &roles.patients)?;
+    let identities = Identities::new(&table, keys, &roles.patients, faults)?;
     notes.extend(shared_patients(&table, &identities));
-    notes.extend(extractor::overlapping_rois(&table)?);
-    let (label, classes, labels) = read_labels(&table, keys, joined, roles, trained, &mut notes)?;
+    let (label, classes, labels) = read_labels(&table, keys, joined, roles, trained, &encloses, &mut notes)?;
     let group = roles.column(&table, &roles.group, GROUP, &[])?;
-    let groups = group.map(|column| identity::numbered(&table, column, "group")).transpose()?;
+    let groups = group.map(|column| identity::numbered(&table, column, "group", faults)).transpose()?;
 
     let survey = Survey::new(&table, roles)?;
-    let bound = trained.map(|trained| features::bind(&table, &trained.features)).transpose()?;
+    let bound = trained.map(|trained| bind(&trained.features, table.names(), &source)).transpose()?;
     let is_bound = |column: usize| bound.as_ref().is_some_and(|bound| bound.contains(&column));
     let position = roles.position(&table, |column| survey.may_be_coordinate(column) && !is_bound(column))?;
-    let mut xyz_mm = position.as_ref().map(|position| position.read(&table)).transpose()?;
+    let mut xyz_mm = position.as_ref().map(|position| position.read(&table, faults)).transpose()?;
     xyz_mm.take_if(|xyz| xyz.iter().all(|value| value.is_nan()));
 
     let known = roles.known.as_ref().map(|name| table.find(name)).transpose()?.flatten();
@@ -79,7 +96,7 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
     };
     let schema = match trained {
         Some(trained) => {
-            notes.extend(extractor::check(&table, &trained.extractor_settings, &roles.ignored_settings)?);
+            notes.extend(extractor::check(&table, &trained.extractor_settings, &roles.ignored_settings, faults)?);
             trained.clone()
         }
         None => Schema {
@@ -89,20 +106,16 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
         },
     };
 
-    let values = table.take_numbers(&columns).map_err(|error| match (trained, error.roi(), error.feature()) {
-        (None, Some(row), Some(name)) => {
-            Error::new(error.kind(), format!("{error}. If it is no feature, leave it out with {DROP}"))
-                .at_roi(row)
-                .at_feature(name)
-        }
+    let values = table.take_numbers(&columns, faults).map_err(|error| match (trained, error.roi()) {
+        (None, Some(_)) => error.followed_by(format_args!("If it is no feature, leave it out with {DROP}")),
         _ => error,
     })?;
     if let (Some(position), Some(xyz)) = (&position, &mut xyz_mm) {
         let is_measured = |row: usize| values[row * columns.len()..][..columns.len()].iter().any(|v| !v.is_nan());
         let remedy = &format!("give every ROI its position, or pass {NO_COORDINATES}");
-        position.check(&table, xyz, |row| labels[row].is_some() && is_measured(row), remedy)?;
+        position.gaps(&table, xyz, |row| labels[row].is_some() && is_measured(row), remedy).try_for_each(Err)?;
         // The rows that still lack one are left out of the cohort.
-        xyz.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
+        xyz.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
     }
     let called = |column: usize| match table.names()[column].as_str() {
         "" => format!("column {}", column + 1),
@@ -114,11 +127,9 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
     let summary = Summary { features: schema.features.clone(), left, notes };
     let exams = keys.exam.map(|_| identities.exams);
     let rows = Rows { values, xyz_mm, labels, patients: identities.patients, exams, groups };
-    let cohort = Cohort::new(schema, rows).map_err(|error| match error.roi() {
-        Some(row) => table.locate(&error, row),
-        None => error,
-    })?;
-    Ok(Labelled { cohort, summary })
+    let places = Places(table);
+    let cohort = Cohort::new(schema, rows).map_err(|error| places.locate(error))?;
+    Ok(Labelled { cohort, summary, places })
 }
 
 /// The table's own label column if it has one, the classes, and each row's label.
@@ -130,15 +141,17 @@ fn read_labels(
     joined: Option<&Table>,
     roles: &Roles,
     trained: Option<&Schema>,
+    left_out: &[bool],
     notes: &mut Vec<String>,
 ) -> Result<Labels> {
     let holder = joined.unwrap_or(table);
+    let faults = &mut Faults::stopping(if joined.is_some() { &[] } else { left_out });
     let column = roles.label_column(holder)?;
     let classes = match (trained, &roles.positive) {
         (Some(trained), None) => trained.classes.clone(),
-        (_, positive) => labels::classes(holder, column, positive.as_deref())?,
+        (_, positive) => labels::classes(holder, column, positive.as_deref(), faults)?,
     };
-    let read = labels::read(holder, column, &classes)?;
+    let read = labels::read(holder, column, &classes, faults)?;
     let Some(joined) = joined else { return Ok((Some(column), classes, read)) };
     let matches = labels::join((table, keys), (joined, roles.keys_of_labels(joined)?), notes)?;
     // A copy of the labels beside the measurements must not become a feature.
@@ -146,7 +159,8 @@ fn read_labels(
     if copy.is_some() {
         notes.push(format!("the labels come from {}, and those in {} are not read", joined.source(), table.source()));
     }
-    Ok((copy, classes, matches.into_iter().map(|row| read[row?]).collect()))
+    let label = |(row, matched): (usize, Option<usize>)| read[matched?].filter(|_| left_out.get(row) != Some(&true));
+    Ok((copy, classes, matches.into_iter().enumerate().map(label).collect()))
 }
 
 /// Two sites may each have a patient 1, which only the user can know.

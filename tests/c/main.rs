@@ -1,5 +1,6 @@
 //! The C interface, as C and C++ hosts meet it. `scripts/check-abi.sh` has the slower checks.
 
+mod csharp;
 mod header;
 
 #[cfg(unix)]

@@ -152,7 +152,10 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
         (clean.csv() + "p99,r0,1.0", vec!["row 74", "3 of"]),
         (noted.replacen(",a\np2,r0", ",\"a\np2,r0", 1), vec!["row 7", "quote"]),
         (clean.csv() + "Total,,1,1,1,,70,200000\n", vec!["row 74", "delete"]),
-        (clean.clone().rename("x", "Flow").rename("flow", "FLOW").without(&["y", "z"]).csv(), vec!["two columns"]),
+        (
+            clean.clone().rename("x", "Flow").rename("flow", "FLOW").without(&["y", "z"]).csv(),
+            vec!["more than one column"],
+        ),
         (clean.joined(' '), vec!["spaces separate"]),
         (decimal_commas().joined(' ').replace('"', ""), vec!["spaces separate"]),
         (clean.joined('|'), vec!["pipes (|) separate"]),
@@ -162,7 +165,7 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
     ];
     for (table, words) in cases {
         folder.train(&table, "").refuses(&words);
-        folder.score(&table, "").refuses(&words);
+        folder.score(&table, "").objects(&words);
         assert!(!folder.path("new.model").exists());
     }
     folder.score(b"\x1F\x8B\x08\0\0\0\0\0", "").refuses(&["gzip", "unpack"]);
@@ -178,7 +181,7 @@ fn a_table_read_by_several_threads_keeps_its_rows_and_their_numbers() {
     assert_eq!(folder.score(&table, "--threads 3").grid().column("patient"), names);
     let plain = table.replace(&remark, &"long ".repeat(200));
     for table in [table, plain] {
-        folder.score(table.clone() + "last,,?,1", "--threads 3").refuses(&["row 3003,", "flow"]);
+        folder.score(table.clone() + "last,,?,1", "--threads 3").partly(&["row 3003,", "flow"]);
         folder.score(table + "last", "--threads 3").refuses(&["row 3003:", "1 of"]);
     }
 }
@@ -228,7 +231,7 @@ fn a_damaged_table_is_scored_or_refused_but_never_a_crash() {
         let run = folder.score(&table, "");
         if run.code != Some(0) {
             refused += 1;
-            run.refuses(&["new.csv"]);
+            run.objects(&["new.csv"]);
         }
     }
     assert!((1..100).contains(&refused));

@@ -3,7 +3,7 @@
 use crate::support::{Folder, Run};
 
 /// Runs with 400 MB of address space, where a shell can set that.
-fn capped(folder: &Folder, arguments: &str) -> Run {
+pub fn capped(folder: &Folder, arguments: &str) -> Run {
     if !cfg!(target_os = "linux") {
         return folder.run(arguments);
     }
@@ -29,7 +29,7 @@ fn too_many_rows_or_columns_are_refused() {
         capped(&folder, "train big.csv -o big.model").refuses(&["limit", limit]);
     }
     folder.write("big.csv", format!("patient,flow,volume\n{}", "a,0.5,3000\n".repeat(501)));
-    capped(&folder, "score clean.model big.csv").refuses(&["row 2", "500"]);
+    capped(&folder, "score clean.model big.csv").partly(&["row 2", "500"]);
 }
 
 #[test]
@@ -40,5 +40,13 @@ fn a_huge_file_is_refused_unread() {
         std::fs::File::create(folder.path("big")).unwrap().set_len(size).unwrap();
         capped(&folder, "score clean.model big").refuses(&[cause]);
         capped(&folder, "score big clean.csv").refuses(&["big"]);
+    }
+}
+
+#[test]
+fn large_exams_are_simulated_with_no_matrix_of_their_size() {
+    for kernel in ["independent", "compound"] {
+        let run = capped(&Folder::new(), &format!("simulate --patients 10 --rois 5000 --correlation {kernel}"));
+        assert_eq!(run.succeeds().out.lines().count(), 50_001);
     }
 }

@@ -13,7 +13,7 @@ fn the_patient_is_never_guessed() {
     for (cell, cause) in [("", "missing"), ("NA", "missing"), ("P1", "letter case"), ("1.23457E+15", "rounded")] {
         let table = clean.clone().set("patient", 4, cell).csv();
         folder.train(&table, "").refuses(&["row 6", cause]);
-        folder.score(&table, "").refuses(&["row 6", cause]);
+        folder.score(&table, "").objects(&["row 6", cause]);
     }
 }
 
@@ -125,7 +125,7 @@ fn exams_are_scored_apart_and_an_roi_is_not_repeated_in_one() {
     folder.train(exams.csv(), "").succeeds();
     let counts = &folder.card("new.model")["counts"];
     assert_eq!((&counts["patients"], &counts["exams"]), (&12.into(), &24.into()));
-    folder.score(exams.set("exam", 1, "").csv(), "").refuses(&["row 3", "exam"]);
+    folder.score(exams.set("exam", 1, "").csv(), "").partly(&["row 3", "exam"]);
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn coordinates_are_whole_or_absent() {
     folder.score(&gap, "").succeeds();
     let spatial = "--method separable --plain --correlation exponential --rho 20 --no-validation";
     folder.run(&format!("train clean.csv -o clean.model {spatial}")).succeeds();
-    folder.score(&gap, "").refuses(&["row 5", "\"y\""]);
+    folder.score(&gap, "").partly(&["row 5", "\"y\""]);
     folder.score(clean.clone().without(&["x", "y", "z"]).csv(), "").refuses(&["needs coordinates"]);
     let expected = folder.score(clean.csv(), "").grid();
     assert_eq!(folder.score(clean.rename("x", "left").csv(), "--xyz left,y,z").grid(), expected);

@@ -54,7 +54,7 @@ fn the_flags_of_measuring_reach_the_reader() {
     let flags = ["encloses overlaps", "nested overlaps", ""];
     let (folder, table) =
         (Folder::trained(), Grid::cohort().rows(0..3).with("roi_flags", |row| flags[row].into()).csv());
-    assert_eq!(folder.score(&table, "").says(&["enclose or repeat another", "row 2"]).grid().column("flags"), flags);
+    assert_eq!(folder.score(&table, "").says(&["enclose another", "row 2"]).grid().column("flags"), flags);
     assert_eq!(folder.score(&table, "--per-patient").grid().column("flags"), ["encloses overlaps nested"]);
 }
 
@@ -94,7 +94,7 @@ fn patient_results_explanations_and_biopsies_agree_with_conditioning() {
     assert_close(&scored.numbers("risk_alone"), &folder.score(pair.csv(), "--row-per-patient").grid().numbers("risk"));
     assert_eq!(scored.0[0].last().unwrap(), "log_odds_2");
     assert!(scored.numbers("log_odds_1")[0].abs() > scored.numbers("log_odds_2")[0].abs());
-    folder.score(pair.with("biopsy", |_| "benign".into()).csv(), "--known biopsy").refuses(&["row 2", "benign"]);
+    folder.score(pair.with("biopsy", |_| "benign".into()).csv(), "--known biopsy").partly(&["row 2", "benign"]);
 }
 
 #[test]
@@ -120,10 +120,8 @@ fn the_approximate_engine_follows_its_seed() {
 }
 
 #[test]
-fn one_bad_patient_stops_everything_and_the_first_is_named() {
+fn a_fault_of_the_whole_table_stops_everything() {
     let (folder, clean) = (Folder::trained(), Grid::cohort());
-    let in_other_units = |row: usize, cell: &str| if row >= 30 { format!("{cell}e6") } else { cell.to_owned() };
-    folder.score(clean.clone().map("volume", in_other_units).csv(), "--threads 4").refuses(&["row 32", "volume"]);
     folder.score(clean.without(&["flow"]).csv(), "").refuses(&["lacks", "flow"]);
     folder.run("score clean.csv clean.model").refuses(&["clean.csv", "model"]);
     folder.run("score clean.model absent.csv").refuses(&["absent.csv"]);

@@ -210,6 +210,24 @@ impl Run {
         self.says(words);
     }
 
+    /// Exit status 1 and these words, for the whole table or for an exam that is printed as refused.
+    #[track_caller]
+    pub fn objects(self, words: &[&str]) {
+        if self.out.is_empty() {
+            return self.refuses(words);
+        }
+        let scored = self.partly(words);
+        let refused = scored.column("flags").into_iter().zip(scored.column("risk")).filter(|row| row.0 == "refused");
+        assert_eq!(refused.map(|(_, risk)| risk).max(), Some(String::new()));
+    }
+
+    /// Exit status 1 and these words, with rows printed all the same.
+    #[track_caller]
+    pub fn partly(self, words: &[&str]) -> Grid {
+        assert!(self.code == Some(1) && !self.out.is_empty(), "{:?}: {}", self.code, self.err);
+        Grid::parse(&self.says(words).out)
+    }
+
     #[track_caller]
     pub fn grid(self) -> Grid {
         Grid::parse(&self.succeeds().out)

@@ -72,9 +72,9 @@ fn no_input_or_older_model_is_ever_damaged() {
     let folder = Folder::trained();
     let (table, model) = (folder.read("clean.csv"), folder.read("clean.model"));
     folder.write("labels.csv", &table);
-    folder.run("train clean.csv -o ./clean.csv").fails(2, &["is an input"]);
-    folder.run("train clean.csv --labels labels.csv -o labels.csv").fails(2, &["is an input"]);
-    folder.run("inspect clean.model --reference clean.model").fails(2, &["is an input"]);
+    folder.run("train clean.csv -o ./clean.csv").fails(2, &["exists and is not"]);
+    folder.run("train clean.csv --labels labels.csv -o labels.csv").fails(2, &["exists and is not"]);
+    folder.run("inspect clean.model --reference clean.model").fails(2, &["exists and is not"]);
     folder.run("train clean.csv -o absent/new.model").refuses(&["folder"]);
     folder.run("train clean.csv ./clean.csv -o clean.model").refuses(&["twice"]);
     folder.write("few.csv", Grid::cohort().rows(3..6).csv());

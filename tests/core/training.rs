@@ -265,7 +265,7 @@ fn a_data_frames_numeric_identifiers_group_rows_in_any_order() {
     ] {
         let columns =
             vec![("patient".into(), Cells::Numbers(patients.into())), ("f".into(), Cells::Numbers(vec![0.5; 4]))];
-        let table = Table::from_columns("the frame", columns).unwrap();
+        let table = Table::from_columns("the frame", columns, &Default::default()).unwrap();
         let exams =
             Exams::new(&table, &Roles::default(), &roirisk::cohort::Schema::new(vec!["f".into()]), false).unwrap();
         assert_eq!((0..exams.len()).map(|exam| exams.rows(exam).to_vec()).collect::<Vec<_>>(), want);

@@ -254,7 +254,7 @@ fn plan_gives_its_figures_from_a_size_or_a_pilot() {
     let plan = folder.json("plan --pilot pilot.csv");
     assert_eq!(plan["features"], 6);
     assert_close(plan["effect_size"].as_f64().unwrap(), 1.5, 0.3);
-    folder.refuses("plan --pilot pilot.csv --figure pilot.csv", 2, "is an input");
+    folder.refuses("plan --pilot pilot.csv --figure pilot.csv", 2, "exists and is not");
     folder.refuses("plan --effect-size -1", 2, "effect size");
     folder.write("rois.csv", folder.run("simulate").0);
     folder.refuses("plan --pilot rois.csv", 1, "one row for each subject");
@@ -307,7 +307,7 @@ fn evaluate_holds_out_sites_and_tests_saved_models() {
     assert!(figures["rois"]["auc"]["low"].as_f64().unwrap() > 0.9);
     assert!(folder.read("report.html").contains(figures["fingerprint"].as_str().unwrap()));
     folder.refuses("evaluate new.csv --model model --method lda", 2, "trains nothing");
-    folder.refuses("evaluate new.csv --model model --report model", 2, "is an input");
+    folder.refuses("evaluate new.csv --model model --report model", 2, "exists and is not");
 
     let healthy = new.lines().filter(|line| line.split(',').nth(5) != Some("1"));
     folder.write("healthy.csv", healthy.map(|line| format!("{line}\n")).collect::<String>());

@@ -9,9 +9,10 @@ namespace Roirisk
     {
         public static string Version => FromUtf8(roirisk_version());
 
-        public static string[] Names(this Flags flags) => BitNames((uint)flags, roirisk_flag_name);
+        public static string[] Names(this Flags flags) => BitNames((uint)flags, bit => roirisk_flag_name((Flags)bit));
 
-        public static string[] Names(this MeasuredFlags flags) => BitNames((uint)flags, roirisk_measured_flag_name);
+        public static string[] Names(this MeasuredFlags flags) =>
+            BitNames((uint)flags, bit => roirisk_measured_flag_name((MeasuredFlags)bit));
     }
 
     /// <summary>A trained model. It never changes, so any threads may share it.</summary>

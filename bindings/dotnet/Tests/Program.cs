@@ -1,9 +1,7 @@
-// Usage: Tests HEADER MODEL...    It prints nothing unless a test fails.
+// Usage: Tests MODEL...    It prints nothing unless a test fails.
 using System;
 using System.IO;
 using System.Linq;
-using System.Reflection;
-using System.Text.RegularExpressions;
 using System.Threading;
 using Roirisk;
 
@@ -34,29 +32,6 @@ static class Program
         public Action OnReport;
 
         public void Report(double done) => OnReport();
-    }
-
-    static void TheBindingFollowsTheHeader(string header)
-    {
-        var library = typeof(Model).Assembly;
-        var native = library.GetType("Roirisk.Native");
-        var functions = Regex.Matches(header, @"^\w[^(\n]*\b(roirisk_\w+)\(([^)]*)\);", RegexOptions.Multiline);
-        Check(functions.Count == native.GetMethods(BindingFlags.Public | BindingFlags.Static).Length, "the functions");
-        foreach (Match function in functions)
-        {
-            string name = function.Groups[1].Value, parameters = function.Groups[2].Value;
-            var count = parameters == "void" ? 0 : parameters.Split(',').Length;
-            Check(native.GetMethod(name)?.GetParameters().Length == count, name);
-        }
-
-        var constants = library.GetTypes().Where(type => type.IsEnum || type == native)
-            .SelectMany(type => type.GetFields(BindingFlags.Public | BindingFlags.Static)).ToArray();
-        foreach (Match define in Regex.Matches(header, @"#define (ROIRISK_\w+) (-?\d+)"))
-        {
-            var name = define.Groups[1].Value.Replace("_", "");
-            Check(constants.Any(constant => name.EndsWith(constant.Name.ToUpperInvariant(), StringComparison.Ordinal) &&
-                Convert.ToInt64(constant.GetRawConstantValue()) == long.Parse(define.Groups[2].Value)), name);
-        }
     }
 
     // Simulated ROIs near the training medians, in one plane.
@@ -157,10 +132,9 @@ static class Program
 
     static void Main(string[] arguments)
     {
-        TheBindingFollowsTheHeader(File.ReadAllText(arguments[0]));
         Check(Throws<RoiriskException>(() => Model.LoadFile("modèle")).Message.Contains("modèle"), "UTF-8");
-        Check(arguments.Length > 1, "some models");
-        foreach (var path in arguments.Skip(1)) Scoring(path);
+        Check(arguments.Length > 0, "some models");
+        foreach (var path in arguments) Scoring(path);
         Measuring();
         Studies();
     }

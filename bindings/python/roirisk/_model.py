@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
-import uuid
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,14 @@ from ._table import Columns, Floats, Table, floats, index_of, is_frame, text, to
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_ERROR_NUMBERS: dict[type[OSError], int] = {
+    FileExistsError: errno.EEXIST,
+    FileNotFoundError: errno.ENOENT,
+    IsADirectoryError: errno.EISDIR,
+    NotADirectoryError: errno.ENOTDIR,
+    PermissionError: errno.EACCES,
+}
+
 
 class Model:
     """From `train` or `load`. It never changes, so threads may share it."""
@@ -38,19 +46,11 @@ class Model:
         return self._model.to_bytes()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the whole file or, on failure, leaves what was there."""
-        target = Path(path).resolve()
-        draft = target.with_name(f".{uuid.uuid4().hex}.part")
+        """Writes the whole file or, on failure, leaves what was there. It replaces only a writable model."""
         try:
-            with draft.open("xb") as file:
-                file.write(self.to_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
+            self._model.save(path)
         except OSError as error:
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        finally:
-            draft.unlink(missing_ok=True)
+            raise OSError(_ERROR_NUMBERS.get(type(error), errno.EIO), str(error), os.fspath(path)) from None
 
     def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
         return Model.from_bytes, (self.to_bytes(),)

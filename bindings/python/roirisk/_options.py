@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
+import numpy as np
+
 from ._table import Table, text, to_columns
 
 Method: TypeAlias = Literal["auto", "separable", "shared", "additive", "lda", "qda", "naive-bayes", "lda-bayes"]
 Kernel: TypeAlias = Literal["independent", "compound", "exponential", "spherical", "circular"]
 Inference: TypeAlias = Literal["full", "empirical"]
 Names: TypeAlias = str | Sequence[str]
+Codes: TypeAlias = float | str | Sequence[float | str]
 
 
 class TableOptions(TypedDict, total=False):
@@ -18,6 +21,7 @@ class TableOptions(TypedDict, total=False):
     roi: str | None
     xyz: Sequence[str] | None
     ignore_setting: Names | None
+    missing: Codes | None
     alpha: float | None
     seed: int
     threads: int | None
@@ -36,6 +40,7 @@ class ScoreOptions(TableOptions, ScorerOptions, total=False):
     per_patient: bool
     explain: bool
     biopsy_value: bool
+    refused: Literal["raise", "flag"]
 
 
 class CohortOptions(TableOptions, total=False):
@@ -82,18 +87,19 @@ def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-_MORE_FOLDS_THAN_GROUPS = 2**31
+_LEAVE_ONE_OUT = 2**64 - 1
 
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "xyz": listed,
     "ignore_setting": listed,
     "features": listed,
     "drop": listed,
+    "missing": lambda codes: [text(code) for code in np.asarray(codes, dtype=object).ravel()],
     "positive": text,
     "labels": to_columns,
     "subsets": lambda subsets: [(name, listed(features)) for name, features in subsets.items()],
     "units": lambda units: list(units.items()),
-    "folds": lambda folds: _MORE_FOLDS_THAN_GROUPS if folds == "loo" else folds,
+    "folds": lambda folds: _LEAVE_ONE_OUT if folds == "loo" else folds,
 }
 
 

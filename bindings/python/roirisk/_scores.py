@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._errors import Error
 from ._native import FLAGS
 from ._table import Floats
 
@@ -34,7 +35,7 @@ def _flag_names(bits: int) -> tuple[str, ...]:
 
 
 class Scores:
-    """A value for each row of the table, in its order. An ROI with nothing measured has NaN and no label."""
+    """A value for each row of the table, in its order. Where there is no risk, it is NaN and the flags say why."""
 
     def __init__(self, raw: dict[str, Any], classes: Sequence[str], notes: list[str], index: Any) -> None:
         self._raw, self._classes, self._index = raw, classes, index
@@ -46,6 +47,8 @@ class Scores:
         self.risk_error: Floats = raw["risk_error"]
         """The standard error due to sampling. It is 0 from an exact engine."""
         self.notes = notes
+        self.refusals: list[Error] = raw["refusals"]
+        """With `refused="flag"`, what would have been raised for each exam that is flagged `refused`."""
 
     def __len__(self) -> int:
         return len(self.risk)
@@ -65,7 +68,10 @@ class Scores:
 
     @cached_property
     def flags(self) -> list[tuple[str, ...]]:
-        return [_flag_names(bits) for bits in self._raw["flag_bits"].tolist()]
+        flags = [_flag_names(bits) for bits in self._raw["flag_bits"].tolist()]
+        for row in self._raw["enclosing"]:
+            flags[row] += ("encloses",)
+        return flags
 
     @property
     def biopsy_value(self) -> Floats:
@@ -90,11 +96,7 @@ class Scores:
     @cached_property
     def patients(self) -> list[PatientScore]:
         """One for each exam, in order of appearance."""
-        unscored = set(np.flatnonzero(np.isnan(self.risk)).tolist())
-        return [
-            PatientScore(patient, exam, rows, chance, counts if unscored.isdisjoint(rows) else [np.nan] * len(counts))
-            for patient, exam, rows, chance, counts in self._asked("exams", "per_patient")
-        ]
+        return [PatientScore(*exam) for exam in self._asked("exams", "per_patient")]
 
     def to_pandas(self) -> "pd.DataFrame":
         """With the index of the frame that was scored."""

@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score
 from . import _native
 from ._errors import ColumnError, Error, warn
 from ._model import Model, score_columns
-from ._options import Inference, Kernel, Method, Names, native
+from ._options import Codes, Inference, Kernel, Method, Names, native
 from ._table import Columns, Floats, Table, text, to_columns
 
 __all__ = ["RoiClassifier"]
@@ -41,6 +41,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         features: Names | None = None,
         drop: Names | None = None,
         positive: str | float | None = None,
+        missing: Codes | None = None,
         plain: bool = False,
         correlation: Kernel | None = None,
         inference: Inference = "full",
@@ -64,6 +65,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.features = features
         self.drop = drop
         self.positive = positive
+        self.missing = missing
         self.plain = plain
         self.correlation = correlation
         self.inference = inference
@@ -110,7 +112,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The class of least expected loss at the model's alpha."""
         positive = self._score(X, groups)["positive"]
         if np.isnan(positive).any():
-            raise Error(f"row {np.isnan(positive).argmax()} has nothing measured, and so no class; leave it out")
+            raise Error(f"row {np.isnan(positive).argmax()} has nothing measured or encloses other ROIs; leave it out")
         return np.asarray(self.classes_[np.where(positive == 1, self._positive, 1 - self._positive)])
 
     def score(
@@ -122,7 +124,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _roles(self) -> dict[str, object]:
         patient = None if self.row_per_patient else self.patient
         roles = {"patient": patient, "row_per_patient": self.row_per_patient, "exam": self.exam, "roi": self.roi}
-        return {**roles, "xyz": self.xyz, "seed": self.seed, "threads": self.threads}
+        return {**roles, "xyz": self.xyz, "missing": self.missing, "seed": self.seed, "threads": self.threads}
 
     def _score(self, X: Table, groups: ArrayLike | None) -> dict[str, Any]:
         if not hasattr(self, "model_"):

@@ -31,7 +31,7 @@ impl From<Failure> for PyErr {
     }
 }
 
-fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
+pub fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
     // The callback that cancelled the work left the signal handler's exception pending.
     if let Some(pending) = (error.kind() == ErrorKind::Cancelled).then(|| PyErr::take(py)).flatten() {
         return Ok(pending);
@@ -43,6 +43,5 @@ fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
 /// Says which row an error is about, where no table has done so.
 pub fn with_row(error: Error) -> Error {
     let Some(row) = error.roi() else { return error };
-    let located = Error::new(error.kind(), format!("row {row}: {error}")).at_roi(row);
-    error.feature().into_iter().fold(located, Error::at_feature)
+    error.within(format_args!("row {row}"))
 }

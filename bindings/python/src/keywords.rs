@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use roirisk::require;
 use roirisk::score::{Engine, batch};
-use roirisk::table::{Coordinates, Patients, Roles, select};
+use roirisk::table::{Coordinates, MissingCodes, Patients, Roles, select};
 use roirisk::train::{OperatingPoint, Selection, Settings};
 use std::str::FromStr;
 
@@ -47,6 +47,21 @@ impl<'py> Keywords<'py> {
             Some((name, _)) => Err(PyTypeError::new_err(format!("unexpected keyword argument `{name}`"))),
             None => Ok(()),
         }
+    }
+
+    pub fn missing_codes(&self) -> Outcome<MissingCodes> {
+        Ok(MissingCodes::new(&self.or_default::<Vec<String>>("missing")?)?)
+    }
+
+    /// Whether a refused exam is flagged, and not raised.
+    pub fn flags_refusals(&self) -> Outcome<bool> {
+        let choice = self.take::<String>("refused")?.unwrap_or_else(|| "raise".into());
+        require!(
+            ["raise", "flag"].contains(&&*choice),
+            InvalidArgument,
+            "`refused` is {choice:?}; choose raise or flag"
+        );
+        Ok(choice == "flag")
     }
 
     fn identity_roles(&self, one_patient: bool) -> Outcome<Roles> {

@@ -1,7 +1,5 @@
 //! `roirisk._native`: carries arrays and keywords to the library, and results back. `_native.pyi` has its types.
 
-#[path = "../../../src/bin/roirisk/commands/inspect/json.rs"]
-mod card;
 mod errors;
 mod keywords;
 mod measure;

@@ -3,6 +3,8 @@
 use crate::errors::Outcome;
 use pyo3::prelude::*;
 use roirisk::file;
+use roirisk::formats::card;
+use roirisk::formats::destination::{self, Kind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -25,8 +27,12 @@ impl Model {
         py.detach(|| file::to_bytes(&self.0))
     }
 
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        Ok(py.detach(|| destination::write(&path, Kind::Model, &file::to_bytes(&self.0)))?)
+    }
+
     fn card_json(&self, py: Python) -> String {
-        py.detach(|| crate::card::describe(&self.0).to_string())
+        py.detach(|| card::describe(&self.0).to_string())
     }
 
     fn fingerprint(&self) -> &str {

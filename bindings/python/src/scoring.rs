@@ -1,6 +1,6 @@
 //! Scores a table, or one patient's matrix.
 
-use crate::errors::{Outcome, with_row};
+use crate::errors::{Outcome, exception, with_row};
 use crate::keywords::Keywords;
 use crate::model::Model;
 use crate::table::Columns;
@@ -20,21 +20,33 @@ use std::sync::{Mutex, PoisonError};
 struct Scored {
     scores: Scores,
     notes: Vec<String>,
+    /// The rows that get no risk because they enclose other ROIs.
+    enclosing: Vec<usize>,
     /// The patient, the exam's name and the rows of each exam, if results for patients were asked for.
     exams: Vec<(String, Option<String>, Vec<usize>)>,
 }
 
 impl Scored {
-    fn new(scores: Scores, exams: &Exams) -> Self {
+    fn new(mut scores: Scores, exams: &Exams, flags_refusals: bool) -> roirisk::Result<Self> {
+        if !flags_refusals && !scores.refusals.is_empty() {
+            let hint = "With `refused=\"flag\"` the other exams are scored";
+            let first = scores.refusals.swap_remove(0);
+            return Err(if exams.len() > 1 { first.followed_by(hint) } else { first });
+        }
         let identity = |exam| {
             let rows = exams.rows(exam);
             (exams.patient_name(rows[0]).into(), exams.exam_name(rows[0]).map(Into::into), rows.to_vec())
         };
-        Self { exams: (0..scores.exams.len()).map(identity).collect(), notes: exams.notes.clone(), scores }
+        Ok(Self {
+            exams: (0..scores.exams.len()).map(identity).collect(),
+            notes: exams.notes.iter().cloned().chain(batch::count_refused(exams, &scores)).collect(),
+            enclosing: (0..exams.len()).flat_map(|exam| exams.enclosing_rows(exam)).collect(),
+            scores,
+        })
     }
 
     fn into_dict(self, py: Python) -> PyResult<Bound<PyDict>> {
-        let (Self { scores, notes, exams }, dict) = (self, PyDict::new(py));
+        let (Self { scores, notes, enclosing, exams }, dict) = (self, PyDict::new(py));
         let numbers =
             |labels: Vec<Option<bool>>| labels.iter().map(|label| label.map_or(f64::NAN, f64::from)).collect();
         let columns = [
@@ -55,6 +67,9 @@ impl Scored {
             .map(|((patient, name, rows), exam)| (patient, name, rows, exam.any_positive, exam.count_distribution));
         dict.set_item("exams", exams.collect::<Vec<_>>())?;
         dict.set_item("suspect_features", scores.suspect_features)?;
+        let refusals = scores.refusals.iter().map(|error| Ok(exception(py, error)?.into_value(py)));
+        dict.set_item("refusals", refusals.collect::<PyResult<Vec<_>>>()?)?;
+        dict.set_item("enclosing", enclosing)?;
         dict.set_item("notes", notes)?;
         Ok(dict)
     }
@@ -70,9 +85,10 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
         biopsy_values: keywords.or_default("biopsy_value")?,
         ..keywords.scorer_options()?
     };
-    let work = Work::new(&keywords)?;
+    let (work, missing, flags_refusals) =
+        (Work::new(&keywords)?, keywords.missing_codes()?, keywords.flags_refusals()?);
     keywords.finish()?;
-    let table = table.into_table(py, "the table")?;
+    let table = table.into_table(py, "the table", &missing)?;
 
     // One exam is scored on this thread, which saves starting others and lets Ctrl-C stop the engine itself.
     let callback = work.clone_ref(py).into_callback();
@@ -81,10 +97,9 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
         if exams.len() != 1 {
             return Ok(None);
         }
-        let (mut scorer, mut scores) = (batch::scorer(&model, &options)?, Scores::default());
+        let mut scorer = batch::scorer(&model, &options)?;
         scorer.set_progress(Some(callback));
-        scores.add(&mut scorer, exams.patient(0), &options).map_err(|error| exams.locate(&error, 0))?;
-        Ok(Some(Scored::new(scores, &exams)))
+        Scored::new(batch::score_with(&mut scorer, &exams, &options)?, &exams, flags_refusals).map(Some)
     };
     if let Some(scored) = (table.len() <= MAX_ROIS).then(|| py.detach(alone)).transpose()?.flatten() {
         work.report(py, 1.0)?;
@@ -92,7 +107,7 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
     }
     let scored = work.run(py, move |progress| {
         let exams = batch::exams(&model, &table, &roles)?;
-        Ok(Scored::new(batch::score(&model, &exams, &options, progress)?, &exams))
+        Scored::new(batch::score(&model, &exams, &options, progress)?, &exams, flags_refusals)
     })?;
     Ok(scored.into_dict(py)?)
 }

@@ -4,7 +4,7 @@ use crate::errors::Outcome;
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use roirisk::require;
-use roirisk::table::{Cells, Table};
+use roirisk::table::{Cells, MissingCodes, Table};
 
 /// The names, and the cells in blocks: a list of text is one column, and a matrix of floats is several.
 #[derive(FromPyObject)]
@@ -12,7 +12,7 @@ pub struct Columns<'py>(Vec<String>, Vec<Bound<'py, PyAny>>);
 
 impl Columns<'_> {
     /// A copy, so other threads may change the arrays once it is made. Messages call it `source`.
-    pub fn into_table(self, py: Python, source: &str) -> Outcome<Table> {
+    pub fn into_table(self, py: Python, source: &str, missing: &MissingCodes) -> Outcome<Table> {
         let (Self(names, blocks), mut columns) = (self, Vec::new());
         for block in blocks {
             let Ok(matrix) = block.cast::<PyArray2<f64>>() else {
@@ -25,6 +25,6 @@ impl Columns<'_> {
         }
         let (named, width) = (names.len(), columns.len());
         require!(named == width, ColumnMismatch, "{source} has {width} columns and {named} names; name each one");
-        Ok(py.detach(|| Table::from_columns(source, names.into_iter().zip(columns).collect()))?)
+        Ok(py.detach(|| Table::from_columns(source, names.into_iter().zip(columns).collect(), missing))?)
     }
 }

@@ -9,9 +9,8 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use roirisk::cohort::{Cohort, Schema};
-use roirisk::study::evaluate::{self, Evaluation, Options};
+use roirisk::study::evaluate::{self, CrossValidation, Evaluation, Options};
 use roirisk::table::{Labelled, Reason, Summary};
-use roirisk::train::{Folds, Settings};
 
 /// A cohort, the number of rows in its table, and what the user should know of how it was read.
 struct Read {
@@ -21,10 +20,11 @@ struct Read {
 }
 
 fn read(py: Python, table: Columns, keywords: &Keywords, trained: Option<Schema>) -> Outcome<Read> {
-    let (roles, table) = (keywords.cohort_roles()?, table.into_table(py, "the table")?);
+    let (roles, missing) = (keywords.cohort_roles()?, keywords.missing_codes()?);
+    let table = table.into_table(py, "the table", &missing)?;
     let labels = keywords.take::<Columns>("labels")?;
-    let (labels, rows) = (labels.map(|labels| labels.into_table(py, "`labels`")).transpose()?, table.len());
-    let Labelled { cohort, summary } = py.detach(|| match &trained {
+    let (labels, rows) = (labels.map(|labels| labels.into_table(py, "`labels`", &missing)).transpose()?, table.len());
+    let Labelled { cohort, summary, .. } = py.detach(|| match &trained {
         Some(trained) => table.into_cohort_for(labels.as_ref(), &roles, trained),
         None => table.into_cohort(labels.as_ref(), &roles),
     })?;
@@ -57,20 +57,15 @@ pub fn train(py: Python, table: Columns, options: &Bound<PyDict>) -> Outcome<(Mo
 pub fn cross_validate<'py>(table: Columns, options: &Bound<'py, PyDict>) -> Outcome<Bound<'py, PyDict>> {
     let (py, keywords) = (options.py(), Keywords::new(options)?);
     let read = read(py, table, &keywords, None)?;
-    let settings = Settings { validate: false, ..keywords.settings(&read.cohort.schema().features)? };
+    let settings = keywords.settings(&read.cohort.schema().features)?;
     let options = Options { compare: keywords.or_default("compare")?, ..figures(&keywords, settings.seed)? };
-    let (count, work) = (keywords.take("folds")?.unwrap_or(5), Work::new(&keywords)?);
+    let usual = CrossValidation::default();
+    let folds = keywords.take::<u64>("folds")?.map(|count| usize::try_from(count).unwrap_or(evaluate::LEAVE_ONE_OUT));
+    let (job, work) =
+        (CrossValidation { folds: folds.unwrap_or(usual.folds), options, ..usual }, Work::new(&keywords)?);
     keywords.finish()?;
-    let (read, evaluation) = work.run(py, move |progress| {
-        let folds = Folds::grouped(&read.cohort, count, settings.seed)?;
-        // One fit to every row finds what the table should be warned of, such as a leak.
-        let first = 1.0 / (folds.count() + 1) as f64;
-        let model = roirisk::train::train(&read.cohort, &settings, progress.part(0.0..first)).map_err(with_row)?;
-        let rest = progress.part(first..1.0);
-        let mut evaluation = evaluate::cross_validated(&read.cohort, &settings, &folds, &options, rest)?;
-        evaluation.notes.extend_from_slice(&model.card().notes);
-        Ok((read, evaluation))
-    })?;
+    let (evaluation, read) = work
+        .run(py, move |progress| Ok((job.run(&read.cohort, settings, progress).map_err(with_row)?.evaluation, read)))?;
     Ok(into_dict(py, read, evaluation)?)
 }
 

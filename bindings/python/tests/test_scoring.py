@@ -116,3 +116,42 @@ def test_errors_name_the_row_and_the_feature(model, nodules, patient):
 def test_an_empty_table_has_no_results(model, nodules):
     scores = model.score(nodules.head(0), per_patient=True)
     assert (len(scores), scores.patients, len(scores.to_pandas())) == (0, [], 0)
+
+
+def test_a_refused_exam_raises_unless_it_is_to_be_flagged(model, nodules):
+    table = nodules.head(40).copy()
+    expected, is_bad = model.score(table).risk, (table.patient == table.patient[2]).to_numpy()
+    table.loc[2, "diameter_mm"] = np.inf
+    with pytest.raises(roirisk.Error, match=r'row 2.*infinite.*refused="flag"'):
+        model.score(table)
+    with pytest.warns(roirisk.Note, match="refused 1 of"):
+        scores = model.score(table, refused="flag", per_patient=True, explain=True)
+    np.testing.assert_array_equal(scores.risk, np.where(is_bad, np.nan, expected))
+    assert [flags == ("refused",) for flags in scores.flags] == is_bad.tolist()
+    assert [(error.row, error.feature) for error in scores.refusals] == [(2, "diameter_mm")]
+    assert [np.isnan(exam.any_positive) for exam in scores.patients] == [2 in exam.rows for exam in scores.patients]
+    with pytest.warns(roirisk.Note, match="refused 1 of 1"):
+        assert np.isnan(model.score(table[is_bad], refused="flag").risk).all()
+
+
+@pytest.mark.parametrize(
+    ("cell", "missing"), [(-999.0, -999), (np.finfo(np.float32).max, [-1, 3.4e38]), ("N/A", "n/a")]
+)
+def test_a_declared_code_is_a_missing_value(nodules, cell, missing):
+    coded, empty = (
+        nodules.assign(diameter_mm=[gap if row % 9 == 0 else value for row, value in enumerate(nodules.diameter_mm)])
+        for gap in (cell, np.nan)
+    )
+    model = roirisk.train(empty, method="lda", validate=False)
+    assert roirisk.train(coded, method="lda", validate=False, missing=missing).to_bytes() == model.to_bytes()
+    np.testing.assert_array_equal(model.score(coded, missing=missing).risk, model.score(empty).risk)
+
+
+def test_an_enclosing_roi_gets_no_risk(model, nodules):
+    exam = nodules[nodules.patient == "LIDC-IDRI-0003"]
+    with pytest.warns(roirisk.Note, match="enclose another"):
+        scores = model.score(exam.assign(roi_flags=["encloses", "", "", ""]), per_patient=True)
+    rest = model.score(exam[1:], per_patient=True)
+    np.testing.assert_array_equal(scores.risk, [np.nan, *rest.risk])
+    assert (scores.flags[0], scores.label[0]) == (("encloses",), None)
+    assert scores.patients[0].any_positive == rest.patients[0].any_positive

@@ -122,6 +122,19 @@ def test_bad_files_are_refused_and_a_failed_save_leaves_nothing(model, tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]
 
 
+def test_saving_replaces_only_a_writable_model(model, tmp_path):
+    table, saved = tmp_path / "site.csv", tmp_path / "kept.model"
+    table.write_text("patient,label\n")
+    with pytest.raises(FileExistsError, match="not a model"):
+        model.save(table)
+    assert table.read_text() == "patient,label\n"
+    model.save(saved)
+    model.save(saved)
+    saved.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        model.save(saved)
+
+
 def test_evaluation_gives_each_row_its_held_out_risk(nodules):
     nodules = nodules.sample(frac=1, random_state=0)
     nodules.loc[nodules.index[:5], "label"] = np.nan

@@ -2,9 +2,8 @@
 
 mod commands;
 mod images;
+mod input;
 mod output;
-mod report;
-mod tables;
 
 use clap::{Parser, Subcommand};
 use roirisk::setting::Setting;

@@ -1,6 +1,7 @@
 //! Figures on held-out patients, with intervals from resampling patients.
 
 mod figures;
+mod job;
 mod learning;
 mod lines;
 mod resample;
@@ -8,6 +9,7 @@ mod sample;
 mod saved;
 
 pub use figures::{Comparison, Evaluation, ExamFigures};
+pub use job::{CrossValidation, LEAVE_ONE_OUT, Outcome};
 pub use learning::{EffectSizeSource, LearningCurve, LearningPoint, learning_curve};
 pub use lines::Line;
 pub use resample::Estimate;

@@ -5,7 +5,7 @@ use crate::cohort::{Cohort, Counts, Exam};
 use crate::model::{Card, Model};
 use crate::score::{Detail, Scorer};
 use crate::train::HeldOut;
-use crate::{Error, Progress, Result, require};
+use crate::{Error, ErrorKind, Progress, Result, require};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -19,7 +19,8 @@ struct Scored {
     flagged: usize,
 }
 
-/// Scores `cohort` as a workstation would, so input in other units is an error. `alpha` replaces the model's own.
+/// Scores `cohort` as a workstation would, and gives no figures if any exam is refused: those of the rest
+/// would flatter the model. `alpha` replaces the model's own.
 pub fn of_model(
     model: &Arc<Model>,
     cohort: &Cohort,
@@ -31,16 +32,22 @@ pub fn of_model(
     let card = model.card();
     check_schema(card, cohort)?;
     let (alpha, done) = (alpha.unwrap_or(card.alpha), AtomicUsize::new(0));
-    let score_run = |exams: &[Exam]| -> Result<Vec<Scored>> {
+    let score_run = |exams: &[Exam]| -> Result<Vec<Result<Scored>>> {
         let mut scorer = Scorer::new(model.clone(), &cohort.schema().features)?;
         scorer.set_alpha(alpha)?;
         scorer.set_seed(options.seed);
         progress.report(done.fetch_add(exams.len(), Ordering::Relaxed) as f64 / cohort.exams().len() as f64)?;
-        exams.iter().map(|exam| score(&mut scorer, cohort, exam)).collect()
+        Ok(exams.iter().map(|exam| score(&mut scorer, cohort, exam)).collect())
     };
     let run = RUN.min(cohort.exams().len().div_ceil(rayon::current_num_threads()));
-    let runs: Vec<_> = cohort.exams().par_chunks(run).map(score_run).collect();
-    let scored: Vec<Scored> = runs.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let runs: Vec<_> = cohort.exams().par_chunks(run).map(score_run).collect::<Result<_>>()?;
+    let refused = runs.iter().flatten().filter(|exam| exam.is_err()).count();
+    let scored: Vec<Scored> = runs.into_iter().flatten().collect::<Result<_>>().map_err(|first| {
+        let count = cohort.exams().len();
+        first.followed_by(format_args!(
+            "The model refuses {refused} of {count} exams, so there are no figures; scoring the table names each"
+        ))
+    })?;
 
     let held_out = HeldOut {
         risks: scored.iter().flat_map(|exam| &exam.risks).copied().collect(),
@@ -85,16 +92,15 @@ fn check_schema(card: &Card, cohort: &Cohort) -> Result<()> {
 }
 
 fn score(scorer: &mut Scorer, cohort: &Cohort, exam: &Exam) -> Result<Scored> {
-    let in_cohort = |error: Error| match error.roi() {
-        Some(roi) => error.at_roi(cohort.source_rows()[exam.rows.start + roi]),
-        None => error,
+    let in_table = |error: Error| {
+        let row = cohort.source_rows()[exam.rows.start + error.roi().unwrap_or(0)];
+        error.at_roi(row)
     };
-    let assessment = scorer.score(cohort.patient(exam), Detail::Whole).map_err(in_cohort)?;
-    require!(
-        assessment.risks().iter().all(|risk| !risk.is_nan()),
-        InvalidData,
-        "an ROI has none of the model's features, so it has no risk; leave it out"
-    );
+    let assessment = scorer.score(cohort.patient(exam), Detail::Whole).map_err(in_table)?;
+    if let Some(roi) = assessment.risks().iter().position(|risk| risk.is_nan()) {
+        let message = "the ROI has none of the model's features, so it has no risk; leave it out";
+        return Err(in_table(Error::new(ErrorKind::InvalidData, message).at_roi(roi)));
+    }
     Ok(Scored {
         risks: assessment.risks().to_vec(),
         any_positive: assessment.any_positive(),

@@ -99,6 +99,11 @@ impl Design {
 
     /// ROIs × features of unit variance, correlated down each column.
     fn noise(&self, labels: &[bool], xyz: &[f64], rng: &mut ChaCha8Rng) -> Result<DMatrix<f64>> {
+        let mut fresh = DMatrix::from_fn(labels.len(), self.features.len(), |_, _| rng.sample(StandardNormal));
+        if !self.kernel.is_spatial() {
+            fresh.column_iter_mut().for_each(|mut column| self.correlate_alike(labels, column.as_mut_slice()));
+            return Ok(fresh);
+        }
         let correlations = DMatrix::from_fn(labels.len(), labels.len(), |i, j| match self.effect {
             _ if i == j => 1.0,
             Effect::PerClass if labels[i] != labels[j] => 0.0,
@@ -107,7 +112,22 @@ impl Design {
         let factor = correlations.cholesky().ok_or_else(|| {
             Error::new(ErrorKind::Numerical, "the ROIs are too nearly identical to draw; lower ρ or enlarge the box")
         })?;
-        Ok(factor.unpack() * DMatrix::from_fn(labels.len(), self.features.len(), |_, _| rng.sample(StandardNormal)))
+        Ok(factor.unpack() * fresh)
+    }
+
+    /// Multiplies by the Cholesky factor in linear time. Where all pairs of a group have one correlation, each column
+    /// of the factor holds one value below its diagonal, so running sums do.
+    fn correlate_alike(&self, labels: &[bool], noise: &mut [f64]) {
+        let rho = if self.kernel == Kernel::Compound { self.rho } else { 0.0 };
+        let (mut shared_noise, mut shared_variance) = ([0.0; 2], [0.0_f64; 2]);
+        for (value, &label) in noise.iter_mut().zip(labels) {
+            let group = usize::from(label && self.effect == Effect::PerClass);
+            let (fresh, diagonal) = (*value, (1.0 - shared_variance[group]).sqrt());
+            let below = (rho - shared_variance[group]) / diagonal;
+            *value = shared_noise[group] + diagonal * fresh;
+            shared_noise[group] += below * fresh;
+            shared_variance[group] += below * below;
+        }
     }
 
     /// A first-order autoregression along the row gives the features their correlation.
@@ -156,5 +176,25 @@ impl Design {
             "the circular kernel is no correlation in three dimensions; make the design flat"
         );
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_sums_give_what_the_whole_factor_does() {
+        let labels: Vec<bool> = (0..40).map(|roi| roi % 3 == 0).collect();
+        let fresh = nalgebra::DVector::from_fn(labels.len(), |roi, _| (roi as f64).sin());
+        for effect in [Effect::PerClass, Effect::Shared] {
+            let design = Design { effect, ..Design::default() };
+            let are_alike = |i: usize, j: usize| effect == Effect::Shared || labels[i] == labels[j];
+            let correlation = |i, j| if i == j { 1.0 } else { design.rho * f64::from(are_alike(i, j)) };
+            let expected = DMatrix::from_fn(40, 40, correlation).cholesky().unwrap().unpack() * &fresh;
+            let mut noise = fresh.clone();
+            design.correlate_alike(&labels, noise.as_mut_slice());
+            assert!((noise - expected).amax() < 1e-12);
+        }
     }
 }

@@ -1,10 +1,11 @@
 //! `roirisk plan`
 
-use crate::output::{check_destination, note, print_json, print_table, write_file};
-use crate::report::chart::{Axis, Chart, GREY, Mark, PALETTE};
-use crate::tables::CohortArgs;
+use crate::input::CohortArgs;
+use crate::output::{note, print_json, print_table};
 use anyhow::Result;
 use rayon::prelude::*;
+use roirisk::formats::destination::{self, Kind};
+use roirisk::formats::report::chart::{Axis, Chart, GREY, Mark, PALETTE};
 use roirisk::study::plan::{Forecast, MAX_EFFECT_SIZE, MAX_PER_GROUP, Pilot, Plan, check_margin};
 use roirisk::study::require_one_row_each;
 use std::path::PathBuf;
@@ -46,7 +47,7 @@ type Quantity = (&'static str, f64, &'static str);
 
 pub fn run(args: Args) -> Result<()> {
     if let Some(figure) = &args.figure {
-        check_destination(figure, args.pilot.iter().chain(args.table.labels_path()))?;
+        destination::check(figure, Kind::Figure)?;
     }
     let pilot = args.pilot.as_ref().map(|path| pilot(&args.table, path)).transpose()?;
     let estimated = pilot.map_or(0.0, |(pilot, _)| pilot.effect_size.min(MAX_EFFECT_SIZE));
@@ -91,7 +92,7 @@ pub fn run(args: Args) -> Result<()> {
     quantities.push(("per_group_needed", count(needed), meaning));
 
     if let Some(figure) = &args.figure {
-        write_file(figure, chart(&plan, per_group, needed)?.svg()?.as_bytes())?;
+        destination::write(figure, Kind::Figure, chart(&plan, per_group, needed)?.svg()?.as_bytes())?;
     }
     if args.json {
         let is_count =
@@ -112,7 +113,7 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Also gives its number of features.
 fn pilot(table: &CohortArgs, path: &PathBuf) -> Result<(Pilot, usize)> {
-    let cohort = table.cohort(std::slice::from_ref(path))?;
+    let cohort = table.cohort(std::slice::from_ref(path))?.cohort;
     require_one_row_each(&cohort, "a pilot")?;
     let pilot = Pilot::estimate(cohort.values(), cohort.width(), cohort.labels())?;
     let incomplete = cohort.len() - pilot.subjects.iter().sum::<usize>();

@@ -1,8 +1,8 @@
 //! `roirisk score`
 
 use super::settings::share;
+use crate::input::{FormatArgs, RoleArgs};
 use crate::output::{self, Bar, Row};
-use crate::tables::{FormatArgs, RoleArgs};
 use anyhow::{Context, Result};
 use roirisk::model::{Card, Model};
 use roirisk::score::batch::{self, Options, Scores};
@@ -90,12 +90,18 @@ pub fn run(args: Args) -> Result<()> {
         biopsy_values: args.biopsy_value,
     };
     let scores = Bar::during("Scoring", |progress| batch::score(&model, &exams, &options, progress))?;
-    match args.per_patient {
-        true => print_exams(&exams, &scores)?,
-        false => print_rois(model.card(), &exams, &scores, &options, args.explain.unwrap_or(0))?,
+    let printed = match args.per_patient {
+        true => print_exams(&exams, &scores),
+        false => print_rois(model.card(), &exams, &scores, &options, args.explain.unwrap_or(0)),
+    };
+    if printed.is_ok() {
+        note_doubts(model.card(), &scores);
     }
-    note_doubts(model.card(), &scores);
-    Ok(())
+    // A reader that stopped early must still learn of the refusals.
+    let Some(count) = batch::count_refused(&exams, &scores) else { return printed };
+    scores.refusals.iter().for_each(|refusal| output::say(format_args!("error: {refusal}")));
+    printed.or_else(|error| if output::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
+    anyhow::bail!(count)
 }
 
 fn identity_columns(exams: &Exams) -> Vec<String> {
@@ -146,7 +152,7 @@ fn print_rois(card: &Card, exams: &Exams, scores: &Scores, options: &Options, dr
         if options.explain {
             row.number(scores.alone_risks[index]);
             let moves = &scores.contributions[index * width..][..width];
-            let mut features: Vec<usize> = (0..width).filter(|&feature| moves[feature] != 0.0).collect();
+            let mut features: Vec<usize> = (0..width).filter(|&feature| moves[feature].abs() > 0.0).collect();
             features.sort_by(|&a, &b| moves[b].abs().total_cmp(&moves[a].abs()));
             for rank in 0..drivers {
                 match features.get(rank) {
@@ -166,12 +172,9 @@ fn print_exams(exams: &Exams, scores: &Scores) -> Result<()> {
         let (rows, result) = (exams.rows(exam), &scores.exams[exam]);
         let positives = rows.iter().filter(|&&index| scores.most_probable[index] == Some(true));
         fill_identity(row, exams, rows[0]);
-        row.count(rows.len()).number(result.any_positive);
-        row.number(rows.iter().map(|&index| scores.risks[index]).sum());
+        row.count(exams.scored_rows(exam).len()).number(result.any_positive).number(result.expected_positives);
         row.text(&positives.map(|&index| exams.roi_name(index)).collect::<Vec<_>>().join(" | "));
-        // An ROI with no risk is not counted, which would make the patient look healthier.
-        let is_whole = rows.iter().all(|&index| !scores.risks[index].is_nan());
-        row.numbers(if is_whole { &result.count_distribution } else { &[] });
+        row.numbers(&result.count_distribution);
         let measuring = rows.iter().map(|&index| exams.measuring_flags(index)).collect::<Vec<_>>().join(" ");
         row.text(&flag_names(&rows.iter().map(|&index| scores.flags[index]).collect::<Vec<_>>(), &measuring));
     })
@@ -181,7 +184,7 @@ fn note_doubts(card: &Card, scores: &Scores) {
     let flagged: Vec<Flags> = scores.flags.iter().copied().filter(|flags| !flags.is_empty()).collect();
     let count = |(flag, name): &(Flags, &str)| {
         let count = flagged.iter().filter(|flags| flags.contains(*flag)).count();
-        (count > 0 && *flag != Flags::KNOWN).then(|| format!("{count} {name}"))
+        (count > 0 && ![Flags::KNOWN, Flags::REFUSED].contains(flag)).then(|| format!("{count} {name}"))
     };
     let counts: Vec<String> = Flags::NAMES.iter().filter_map(count).collect();
     if !counts.is_empty() {

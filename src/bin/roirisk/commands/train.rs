@@ -2,10 +2,11 @@
 
 use super::inspect::describe_training;
 use super::settings::{SettingsArgs, assignment};
+use crate::input::CohortArgs;
 use crate::output::{self, Bar};
-use crate::tables::CohortArgs;
 use anyhow::Result;
-use roirisk::table::select;
+use roirisk::formats::destination::{self, Kind};
+use roirisk::table::{Labelled, select};
 use roirisk::train::{Settings, train};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -40,8 +41,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    output::check_destination(&args.output, args.tables.iter().chain(args.cohort.labels_path()))?;
-    let cohort = args.cohort.cohort(&args.tables)?;
+    destination::check(&args.output, Kind::Model)?;
+    let Labelled { cohort, places, .. } = args.cohort.cohort(&args.tables)?;
     let features = &cohort.schema().features;
     let mut units = BTreeMap::new();
     for (pattern, unit) in &args.unit {
@@ -56,8 +57,9 @@ pub fn run(args: Args) -> Result<()> {
         units: units.into_iter().collect(),
         ..args.settings.settings(features)?
     };
-    let model = Bar::during("Training", |progress| train(&cohort, &settings, progress))?;
-    output::write_file(&args.output, &roirisk::file::to_bytes(&model))?;
+    let model = Bar::during("Training", |progress| train(&cohort, &settings, progress))
+        .map_err(|error| places.locate(error))?;
+    destination::write(&args.output, Kind::Model, &roirisk::file::to_bytes(&model))?;
     output::say(describe_training(model.card()));
     output::say(format_args!("Wrote {} (fingerprint {:.16})", args.output.display(), model.fingerprint()));
     Ok(())

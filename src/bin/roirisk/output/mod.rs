@@ -1,10 +1,9 @@
-//! Results go to standard output or to a whole file; notes and progress go to standard error.
+//! Results go to standard output; notes and progress go to standard error.
 
-mod files;
 mod table;
 
-pub use files::{check_destination, is_same_file, write_file};
-pub use table::{Row, print_table, rounded, write_table};
+pub use roirisk::formats::report::rounded;
+pub use table::{Row, print_table, to_csv};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -83,14 +82,20 @@ pub fn usage(message: impl Into<String>) -> anyhow::Error {
     roirisk::Error::new(roirisk::ErrorKind::InvalidArgument, message).into()
 }
 
+/// Whether a reader such as `head` has all that it wants.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
 /// Reports a failure, and gives 1 for bad input or 2 for bad usage.
 pub fn exit_code(outcome: Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    // A reader such as `head` has all that it wants.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
     say(format_args!("error: {error:#}"));
     let kind = error.downcast_ref::<roirisk::Error>().map(roirisk::Error::kind);
-    ExitCode::from(if kind == Some(roirisk::ErrorKind::InvalidArgument) { 2 } else { 1 })
+    let would_destroy =
+        error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::AlreadyExists);
+    ExitCode::from(if would_destroy || kind == Some(roirisk::ErrorKind::InvalidArgument) { 2 } else { 1 })
 }

@@ -1,12 +1,12 @@
 //! Tables of results: CSV for a pipe or a file, aligned columns for a terminal.
 
-use super::{aligned, printable, write_file};
-use crate::tables::needs_guard;
+use super::{aligned, printable};
 use anyhow::Result;
 use rayon::prelude::*;
+use roirisk::formats::report::rounded;
+use roirisk::formats::spreadsheet::needs_guard;
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 
 /// Cells that one thread formats at a time.
 const BLOCK_CELLS: usize = 1 << 16;
@@ -72,20 +72,6 @@ impl Row {
     }
 }
 
-/// A number to about four digits, for reading.
-pub fn rounded(value: f64) -> String {
-    let size = value.abs();
-    if value.is_nan() {
-        "undefined".to_owned()
-    } else if value.fract() == 0.0 && size < 1e9 {
-        format!("{value:.0}")
-    } else if !(1e-3..1e9).contains(&size) {
-        format!("{value:.2e}")
-    } else {
-        format!("{value:.*}", (3.0 - size.log10().floor()).clamp(0.0, 4.0) as usize)
-    }
-}
-
 /// Prints `count` rows to standard output. `fill` is given each row's index, on any thread.
 pub fn print_table(header: &[impl AsRef<str>], count: usize, fill: impl Fn(usize, &mut Row) + Sync) -> Result<()> {
     let mut out = io::stdout().lock();
@@ -99,16 +85,11 @@ pub fn print_table(header: &[impl AsRef<str>], count: usize, fill: impl Fn(usize
     Ok(out.flush()?)
 }
 
-/// Writes the same to a CSV file, whole or not at all.
-pub fn write_table(
-    path: &Path,
-    header: &[impl AsRef<str>],
-    count: usize,
-    fill: impl Fn(usize, &mut Row) + Sync,
-) -> Result<()> {
+/// The same as the bytes of a CSV file.
+pub fn to_csv(header: &[impl AsRef<str>], count: usize, fill: impl Fn(usize, &mut Row) + Sync) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     render(&mut bytes, false, header, count, fill)?;
-    write_file(path, &bytes)
+    Ok(bytes)
 }
 
 fn render(

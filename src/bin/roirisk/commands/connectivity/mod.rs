@@ -1,20 +1,27 @@
 //! `roirisk connectivity`
 
-mod recording;
 mod subjects;
 
+use crate::input::FormatArgs;
 use crate::output::{Bar, note, print_table};
-use crate::tables::FormatArgs;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use recording::{Recording, Time};
-use roirisk::connectivity::{Connectivity, Note, Problem, Transform};
+use roirisk::connectivity::{Connectivity, Note, Problem, SeriesOrder, Transform};
+use roirisk::formats::series::Recording;
 use roirisk::limits::MAX_WIDE_FEATURES;
 use roirisk::table::listed;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use subjects::{SubjectArgs, Subjects};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Time {
+    /// Each row is a time point
+    Down,
+    /// Each row is an ROI
+    Across,
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -95,10 +102,14 @@ fn about_data(error: roirisk::Error) -> anyhow::Error {
 }
 
 fn correlate(file: &Path, chosen: &[&str], transform: Transform, args: &Args) -> Result<Correlations> {
-    let Recording { rois, is_named, series, layout, left_columns } = Recording::read(file, args.time, &args.format)?;
+    let order = args.time.map(|time| match time {
+        Time::Down => SeriesOrder::TimeByRoi,
+        Time::Across => SeriesOrder::RoiByTime,
+    });
+    let Recording { rois, is_named, series, order, left_columns } = args.format.read_series(file, order)?;
     let network = if chosen.is_empty() { rois.clone() } else { chosen.iter().map(|&roi| roi.into()).collect() };
     let outcome = Connectivity::of_network(&rois, &network, transform)
-        .and_then(|mut bound| Ok((bound.correlate(&series, layout)?.to_vec(), bound.notes().to_vec())));
+        .and_then(|mut bound| Ok((bound.correlate(&series, order)?.to_vec(), bound.notes().to_vec())));
     let (values, notes) = outcome.map_err(about_data).with_context(|| file.display().to_string())?;
     Ok(Correlations { rois: network, is_named, values, notes, left_columns, recorded: rois })
 }

@@ -1,7 +1,7 @@
 //! The table of subjects.
 
+use crate::input::read_list;
 use crate::output::{Row, note};
-use crate::tables::read_list;
 use anyhow::{Result, bail, ensure};
 use roirisk::table::{Notation, Table, listed, select};
 use std::collections::HashMap;

@@ -3,20 +3,16 @@
 mod results;
 
 use super::settings::{SettingsArgs, share};
-use crate::output::{Bar, check_destination, note, usage, write_file};
-use crate::report::{Report, Subject};
-use crate::tables::CohortArgs;
+use crate::input::CohortArgs;
+use crate::output::{Bar, note, usage};
 use anyhow::Result;
 use roirisk::cohort::Cohort;
-use roirisk::method::{Kernel, Method, SeparablePosterior};
-use roirisk::model::Model;
-use roirisk::study::evaluate::{self, Evaluation, LearningCurve, Options};
-use roirisk::train::{Folds, OperatingPoint, Settings, train};
+use roirisk::formats::destination::{self, Kind};
+use roirisk::formats::report::Report;
+use roirisk::study::evaluate::{self, CrossValidation, LEAVE_ONE_OUT, Options, Outcome};
+use roirisk::table::Labelled;
+use roirisk::train::{OperatingPoint, Settings};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-/// With more folds than this, a report on a named method does not fit all the others unasked.
-const MOST_COMPARED_FOLDS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,51 +53,32 @@ pub struct Args {
 }
 
 fn fold_count(text: &str) -> Result<usize, &'static str> {
-    let count = if text.eq_ignore_ascii_case("loo") { Some(usize::MAX) } else { text.parse().ok() };
+    let count = if text.eq_ignore_ascii_case("loo") { Some(LEAVE_ONE_OUT) } else { text.parse().ok() };
     count.filter(|&count| count >= 2).ok_or("give a whole number from 2 up, or loo")
 }
 
-/// Everything that the command can print or draw.
-struct Outcome {
-    cohort: Cohort,
-    /// The saved model, or one trained on every row.
-    model: Arc<Model>,
-    settings: Option<Settings>,
-    evaluation: Evaluation,
-    learning: Option<LearningCurve>,
-}
-
 pub fn run(args: Args) -> Result<()> {
-    if let Some(report) = &args.report {
-        check_destination(report, args.tables.iter().chain(&args.model).chain(args.table.labels_path()))?;
-    }
-    let options =
-        Options { alphas: args.alphas.clone(), resamples: args.resamples, seed: args.settings.seed, compare: false };
-    let Outcome { cohort, model, settings, evaluation, learning } = match &args.model {
+    args.report.iter().try_for_each(|report| destination::check(report, Kind::Report))?;
+    let (seed, compare) = (args.settings.seed, args.compare);
+    let options = Options { alphas: args.alphas.clone(), resamples: args.resamples, seed, compare };
+    let (cohort, outcome) = match &args.model {
         Some(path) => test_model(path, &args, &options)?,
         None => cross_validate(&args, options)?,
     };
+    let Outcome { model, evaluation, learning, .. } = &outcome;
     evaluation.notes.iter().for_each(note);
     if let Some(path) = &args.report {
-        let report = Report {
-            tables: &args.tables,
-            seed: args.settings.seed,
-            cohort: &cohort,
-            subject: Subject { model: &model, settings: settings.as_ref() },
-            evaluation: &evaluation,
-            learning: learning.as_ref(),
-            posterior: model.separable_posterior().or_else(|| posterior(&cohort, settings.as_ref()?, &evaluation)),
-        };
-        write_file(path, report.html()?.as_bytes())?;
+        let report = Report::new(&args.tables, seed, &cohort, &outcome);
+        destination::write(path, Kind::Report, report.html()?.as_bytes())?;
     }
     if args.json {
-        results::print_json(&evaluation, learning.as_ref(), &model)
+        results::print_json(evaluation, learning.as_ref(), model)
     } else {
-        results::print_table(&evaluation, learning.as_ref())
+        results::print_table(evaluation, learning.as_ref())
     }
 }
 
-fn test_model(path: &Path, args: &Args, options: &Options) -> Result<Outcome> {
+fn test_model(path: &Path, args: &Args, options: &Options) -> Result<(Cohort, Outcome)> {
     let model = super::score::read_model(path)?;
     let schema = model.card().schema();
     let given = args.settings.settings(&schema.features)?;
@@ -109,50 +86,17 @@ fn test_model(path: &Path, args: &Args, options: &Options) -> Result<Outcome> {
     if given != (Settings { operating_point, seed: given.seed, ..Settings::default() }) {
         return Err(usage("--model trains nothing, so of the method's options it takes only --alpha and --seed"));
     }
-    let cohort = args.table.cohort_for(&args.tables, &schema)?;
+    let Labelled { cohort, places, .. } = args.table.cohort_for(&args.tables, &schema)?;
     let evaluation =
-        Bar::during("Scoring", |progress| evaluate::of_model(&model, &cohort, args.settings.alpha, options, progress))?;
-    Ok(Outcome { cohort, model, settings: None, evaluation, learning: None })
+        Bar::during("Scoring", |progress| evaluate::of_model(&model, &cohort, args.settings.alpha, options, progress));
+    Ok((cohort, Outcome::of_saved(model, evaluation.map_err(|error| places.locate(error))?)))
 }
 
-fn cross_validate(args: &Args, options: Options) -> Result<Outcome> {
-    let cohort = args.table.cohort(&args.tables)?;
-    let settings = Settings { validate: false, ..args.settings.settings(&cohort.schema().features)? };
-    let folds = Folds::grouped(&cohort, args.folds, settings.seed)?;
-    // One fit to every row finds what the table should be warned of, such as a leak, before the long work.
-    let model = Arc::new(Bar::during("Training", |progress| train(&cohort, &settings, progress))?);
-    let learning = args.learning_curve.then(|| {
-        Bar::during("Learning curve", |progress| {
-            evaluate::learning_curve(&cohort, &settings, args.effect_size, progress)
-        })
-    });
-    let learning = learning.transpose()?;
-
-    let is_cheap = settings.method == Method::Auto || folds.count() <= MOST_COMPARED_FOLDS;
-    let options = Options { compare: args.compare || (args.report.is_some() && is_cheap), ..options };
-    let mut evaluation = Bar::during("Cross-validating", |progress| {
-        evaluate::cross_validated(&cohort, &settings, &folds, &options, progress)
-    })?;
-    evaluation.notes.extend(model.card().notes.iter().cloned());
-    if folds.count() < args.folds && args.folds != usize::MAX {
-        evaluation.notes.push(format!("There are only {} groups, so each is a fold.", folds.count()));
-    }
-    let skipped = learning.iter().flat_map(|curve| &curve.skipped);
-    evaluation
-        .notes
-        .extend(skipped.map(|(size, why)| format!("The learning curve lacks {size} in each group: {why}.")));
-    Ok(Outcome { cohort, model, settings: Some(settings), evaluation, learning })
-}
-
-/// How alike a patient's ROIs are, when the model itself has no ρ: from the best kernel of the comparison.
-fn posterior(cohort: &Cohort, settings: &Settings, evaluation: &Evaluation) -> Option<SeparablePosterior> {
-    let mut rivals = evaluation.comparison.iter().map(|rival| &rival.method);
-    let best = rivals.find(|name| name.starts_with(Method::Separable.name()))?;
-    let correlation = Kernel::ALL.iter().copied().find(|kernel| best.contains(kernel.name()));
-    let separable = Settings { method: Method::Separable, correlation, plain: false, ..settings.clone() };
-    let model = Bar::during("Posterior of ρ", |progress| train(cohort, &separable, progress));
-    model
-        .inspect_err(|error| note(format_args!("the report lacks the posterior of ρ: {error}")))
-        .ok()?
-        .separable_posterior()
+fn cross_validate(args: &Args, options: Options) -> Result<(Cohort, Outcome)> {
+    let Labelled { cohort, places, .. } = args.table.cohort(&args.tables)?;
+    let settings = args.settings.settings(&cohort.schema().features)?;
+    let Args { folds, learning_curve, effect_size, .. } = *args;
+    let job = CrossValidation { folds, options, learning_curve, effect_size, for_report: args.report.is_some() };
+    let outcome = Bar::during("Cross-validating", |progress| job.run(&cohort, settings, progress));
+    Ok((cohort, outcome.map_err(|error| places.locate(error))?))
 }

@@ -2,8 +2,8 @@
 
 use super::Args;
 use crate::images::is_image;
+use crate::input::read_list;
 use crate::output::note;
-use crate::tables::read_list;
 use anyhow::{Context, Result, ensure};
 use roirisk::table::listed;
 use std::path::{Path, PathBuf};

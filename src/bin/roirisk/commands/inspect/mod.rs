@@ -1,6 +1,5 @@
 //! `roirisk inspect`
 
-mod json;
 mod text;
 
 pub use text::describe_training;
@@ -8,6 +7,7 @@ pub use text::describe_training;
 use super::score::{RESULT_COLUMNS, fill_result, read_model};
 use crate::output;
 use anyhow::Result;
+use roirisk::formats::destination::{self, Kind, REFERENCE_PATIENT};
 use roirisk::model::Model;
 use roirisk::score::batch::{self, Options, Scores};
 use std::path::{Path, PathBuf};
@@ -28,10 +28,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let model = read_model(&args.model)?;
     if let Some(path) = &args.reference {
-        output::check_destination(path, [&args.model])?;
         write_reference(&model, path)?;
     }
-    if args.json { output::print_json(&json::describe(&model)) } else { output::print(text::describe(&model)) }
+    if args.json {
+        output::print_json(&roirisk::formats::card::describe(&model))
+    } else {
+        output::print(text::describe(&model))
+    }
 }
 
 /// The file is also a table that `score` takes.
@@ -49,14 +52,15 @@ fn write_reference(model: &Arc<Model>, path: &Path) -> Result<()> {
     };
     let mut header: Vec<String> = ["patient", "roi", "x", "y", "z"][..2 + axes].iter().map(own).collect();
     header.extend(card.features.iter().map(|feature| feature.name.clone()).chain(RESULT_COLUMNS.iter().map(own)));
-    output::write_table(path, &header, rois.len(), |index, row| {
+    let csv = output::to_csv(&header, rois.len(), |index, row| {
         let ((number, patient, roi), width) = (rois[index], card.features.len());
-        row.text(&format!("synthetic-{number}")).count(roi + 1);
+        row.text(&format!("{REFERENCE_PATIENT}{number}")).count(roi + 1);
         for value in patient.xyz_mm[3 * roi..][..axes].iter().chain(&patient.features[roi * width..][..width]) {
             row.number(*value);
         }
         fill_result(row, card, &scores, index, "");
     })?;
+    destination::write(path, Kind::Reference, &csv)?;
     output::say(format_args!("Wrote {} synthetic patients to {}", patients.len(), path.display()));
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! `roirisk simulate --study`
 
-use crate::output::{Bar, check_destination, note, print_table, write_file};
-use crate::report::chart::{Axis, Chart, Mark, PALETTE, grid};
+use crate::output::{Bar, note, print_table};
 use anyhow::Result;
+use roirisk::formats::destination::{self, Kind};
+use roirisk::formats::report::chart::{Axis, Chart, Mark, PALETTE, grid};
 use roirisk::method::Kernel;
 use roirisk::study::simulate::{Classifier, Finding, Scenario, Shift, Study};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const CLASSIFIERS: [Classifier; 4] =
     [Classifier::Joint(Kernel::Compound), Classifier::Joint(Kernel::Exponential), Classifier::Lda, Classifier::Qda];
@@ -41,7 +42,7 @@ impl StudyArgs {
     }
 
     pub fn run(&self, seed: u64) -> Result<()> {
-        self.figure.iter().try_for_each(|figure| check_destination(figure, None::<&Path>))?;
+        self.figure.iter().try_for_each(|figure| destination::check(figure, Kind::Figure))?;
         let studies: &[Study] = match self.study {
             Some(Choice::Features) => &[Study::Features],
             Some(Choice::Priors) => &[Study::Priors],
@@ -58,7 +59,7 @@ impl StudyArgs {
             findings.extend(own);
         }
         if let Some(figure) = &self.figure {
-            write_file(figure, grid(&charts, charts.len().min(3))?.as_bytes())?;
+            destination::write(figure, Kind::Figure, grid(&charts, charts.len().min(3))?.as_bytes())?;
         }
         note("the cohorts are simulated; the published rates are the paper's, on its own patients");
         print(&findings)

@@ -1,10 +1,11 @@
 //! One file of time series.
 
-use crate::tables::{FormatArgs, Start, judge_start, loose_number, read_matrix};
-use anyhow::{Result, bail, ensure};
-use roirisk::connectivity::SeriesOrder;
-use roirisk::table::{Notation, Table};
-use std::path::Path;
+use super::spreadsheet::labels::{Start, judge_start, loose_number};
+use super::spreadsheet::{self, Options};
+use crate::connectivity::SeriesOrder;
+use crate::setting::TIME;
+use crate::table::{Notation, Table};
+use crate::{Result, fail, require};
 
 /// Columns that say when or whence, as data frames and AFNI's 3dROIstats write them.
 const NOT_ROIS: [&str; 12] =
@@ -13,29 +14,28 @@ const NOT_ROIS: [&str; 12] =
 /// Fewer time points than this can be smooth, or keep rising, by accident.
 const SHORTEST_SCAN: usize = 20;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Time {
-    /// Each row is a time point
-    Down,
-    /// Each row is an ROI
-    Across,
-}
-
 pub struct Recording {
     pub rois: Vec<String>,
     /// Whether the names are the file's own, and not just 1, 2, 3…
     pub is_named: bool,
     pub series: Vec<f64>,
-    pub layout: SeriesOrder,
+    pub order: SeriesOrder,
     /// The columns or rows that are no ROI.
     pub left_columns: Vec<String>,
 }
 
 impl Recording {
-    pub fn read(path: &Path, time: Option<Time>, format: &FormatArgs) -> Result<Self> {
-        let table = read_matrix(path, format, time == Some(Time::Across))?;
-        ensure!(!table.is_empty() && table.width() > 0, "{} holds no time series; correct the file", table.source());
-        if time == Some(Time::Across) { Self::across(&table) } else { Self::down(&table, time.is_none()) }
+    /// Without an `order`, time runs down the rows, and a file that looks otherwise is refused.
+    pub fn decode(bytes: Vec<u8>, order: Option<SeriesOrder>, options: Options) -> Result<Self> {
+        let is_across = matches!(order, Some(SeriesOrder::RoiByTime));
+        let table = spreadsheet::decode(bytes, Options { is_matrix: true, keeps_text: &|_| is_across, ..options })?;
+        require!(
+            !table.is_empty() && table.width() > 0,
+            InvalidData,
+            "{} holds no time series; correct the file",
+            table.source()
+        );
+        if is_across { Self::across(&table) } else { Self::down(&table, order.is_none()) }
     }
 
     fn down(table: &Table, is_assumed: bool) -> Result<Self> {
@@ -55,22 +55,23 @@ impl Recording {
         let is_named = has_header(table) && !(has_positions && columns.iter().all(|&column| !is_word(&names[column])));
         let transposed = || {
             format!(
-                "{} looks transposed, with {} ROIs in its rows and time running across; pass --time across if so, \
-                 or --time down if not",
+                "{} looks transposed, with {} ROIs in its rows and time running across; pass {TIME} across if so, \
+                 or {TIME} down if not",
                 table.source(),
                 table.len()
             )
         };
-        ensure!(!(is_assumed && is_text(0) && !says_when(0)), transposed());
+        require!(!(is_assumed && is_text(0) && !says_when(0)), InvalidData, "{}", transposed());
         if let Some(name) = names.iter().find(|name| loose_number(name).fract().abs() > 0.0) {
-            bail!(
+            fail!(
+                InvalidData,
                 "in {}, the header holds {name}, which is no ROI's name; if that row is data, make every cell of it \
-                 a number, and if it holds times, pass --time across",
+                 a number, and if it holds times, pass {TIME} across",
                 table.source()
             );
         }
         let series = table.numbers(&columns)?;
-        ensure!(!(is_assumed && looks_transposed(&series, columns.len(), is_named)), transposed());
+        require!(!(is_assumed && looks_transposed(&series, columns.len(), is_named)), InvalidData, "{}", transposed());
         let name = |&column: &usize| {
             if names[column].is_empty() { format!("column {}", column + 1) } else { names[column].clone() }
         };
@@ -82,7 +83,7 @@ impl Recording {
             },
             is_named,
             series,
-            layout: SeriesOrder::TimeByRoi,
+            order: SeriesOrder::TimeByRoi,
             left_columns: left.iter().map(name).collect(),
         })
     }
@@ -97,8 +98,9 @@ impl Recording {
             (has_header(table) && table.names()[0].is_empty()) || first.iter().all(|cell| is_label(cell)) || {
                 let firsts: Vec<f64> = first.iter().map(|cell| loose_number(cell)).collect();
                 let start = judge_start(&firsts, |roi| after_first(rows[roi]));
-                ensure!(
+                require!(
                     start != Start::Ambiguous,
+                    InvalidData,
                     "in {}, the first column may be labels or data; put # before each label, or add a column such as \
                  #1, #2, #3 before the data",
                     table.source()
@@ -113,7 +115,7 @@ impl Recording {
             series: rows.iter().flat_map(|row| &all[row * columns.len()..][..columns.len()]).copied().collect(),
             rois: if is_named { labels } else { numbered(rows.len()) },
             is_named,
-            layout: SeriesOrder::RoiByTime,
+            order: SeriesOrder::RoiByTime,
             left_columns: left.iter().map(|&row| format!("row {}", table.row_number(row))).collect(),
         })
     }

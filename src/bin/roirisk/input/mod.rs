@@ -1,35 +1,24 @@
 //! Tables from files and standard input, and the options that say how to read them.
 
-mod decode;
 mod options;
 
-pub use decode::labels::{Start, judge_start, loose_number};
-pub use decode::needs_guard;
 pub use options::{CohortArgs, FormatArgs, RoleArgs};
 
 use anyhow::{Context, Result, ensure};
-use decode::Options;
+use roirisk::formats::spreadsheet::{self, MAX_TABLE_BYTES, Options};
 use roirisk::table::Table;
 use std::io::Read;
 use std::path::Path;
 
-const MAX_TABLE_BYTES: u64 = 4 << 30;
-
 /// A table with a header, with every cell kept as typed: for a list of subjects or cases. `-` is standard input.
 pub fn read_list(path: &Path) -> Result<Table> {
-    read(path, Options::new(""))
+    read(path, Options::new(""), spreadsheet::decode)
 }
 
-/// A grid of numbers, such as time series. Blanks may separate its cells, `#` starts a comment or the header,
-/// and without a header every name is empty. [`Table::numbers`] gives its values.
-pub fn read_matrix(path: &Path, format: &FormatArgs, keeps_text: bool) -> Result<Table> {
-    read(path, Options { is_matrix: true, keeps_text: &|_| keeps_text, ..format.options() })
-}
-
-fn read(path: &Path, options: Options) -> Result<Table> {
+fn read<T>(path: &Path, options: Options, decode: impl FnOnce(Vec<u8>, Options) -> roirisk::Result<T>) -> Result<T> {
     let source = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
     let bytes = bytes_of(path).with_context(|| format!("cannot read {source}"))?;
-    decode::decode(bytes, Options { source: &source, ..options })
+    Ok(decode(bytes, Options { source: &source, ..options })?)
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 //! Line and point charts, as SVG.
 
-use anyhow::Result;
+use crate::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -23,6 +23,8 @@ pub const PALETTE: [RGBColor; 6] = [
 ];
 pub const GREY: RGBColor = RGBColor(120, 126, 134);
 const INK: RGBColor = RGBColor(31, 35, 40);
+
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 pub struct Axis {
     label: String,
@@ -137,7 +139,7 @@ impl Chart {
         (between(LEFT, WIDTH - 18, self.x.place(x)), between(PLOT_HEIGHT - 44, 32, self.y.place(y)))
     }
 
-    fn draw(&self, canvas: &Canvas) -> Result<()> {
+    fn draw(&self, canvas: &Canvas) -> Drawn {
         self.draw_frame(canvas)?;
         for series in &self.series {
             for (&(x, _), &(low, high)) in series.points.iter().zip(&series.ranges).filter(|bar| bar.1.0 <= bar.1.1) {
@@ -162,7 +164,7 @@ impl Chart {
         Ok(())
     }
 
-    fn draw_frame(&self, canvas: &Canvas) -> Result<()> {
+    fn draw_frame(&self, canvas: &Canvas) -> Drawn {
         let ((left, bottom), (right, top)) =
             (self.position((self.x.low, self.y.low)), self.position((self.x.high, self.y.high)));
         let rule = RGBColor(226, 229, 233).stroke_width(3);
@@ -180,12 +182,12 @@ impl Chart {
         canvas.draw_text(&self.title, &font(14, HPos::Left), (left, 14 * ZOOM))?;
         canvas.draw_text(&self.x.label, &font(12, HPos::Center), (left.midpoint(right), bottom + 30 * ZOOM))?;
         let upright = font(12, HPos::Center).transform(FontTransform::Rotate270);
-        Ok(canvas.draw_text(&self.y.label, &upright, (10 * ZOOM, top.midpoint(bottom)))?)
+        canvas.draw_text(&self.y.label, &upright, (10 * ZOOM, top.midpoint(bottom)))
     }
 }
 
 impl Series {
-    fn stroke(&self, canvas: &Canvas, line: &[(i32, i32)], dots: &[(i32, i32)]) -> Result<()> {
+    fn stroke(&self, canvas: &Canvas, line: &[(i32, i32)], dots: &[(i32, i32)]) -> Drawn {
         match self.mark {
             Mark::Dots => {}
             Mark::Dashed => {
@@ -212,13 +214,14 @@ pub fn grid(charts: &[Chart], columns: usize) -> Result<String> {
     let rows = charts.len().div_ceil(columns);
     let (width, height) = (WIDTH * columns as i32, (PLOT_HEIGHT + 8 + legend_lines * LEGEND_LINE) * rows as i32);
     let mut svg = String::new();
-    {
+    let mut draw = || {
         let canvas =
             SVGBackend::with_string(&mut svg, ((width * ZOOM) as u32, (height * ZOOM) as u32)).into_drawing_area();
         canvas.fill(&WHITE)?;
         charts.iter().zip(canvas.split_evenly((rows, columns))).try_for_each(|(chart, cell)| chart.draw(&cell))?;
-        canvas.present()?;
-    }
+        canvas.present()
+    };
+    draw().map_err(super::not_rendered)?;
     let size = |zoom| format!(r#"width="{}" height="{}""#, width * zoom, height * zoom);
     Ok(svg.replacen(&size(ZOOM), &size(1), 1))
 }

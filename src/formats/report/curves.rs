@@ -1,9 +1,9 @@
 //! The charts of an evaluation.
 
 use super::chart::{Axis, Chart, GREY, Mark, PALETTE};
-use roirisk::method::{RhoPosterior, SeparablePosterior};
-use roirisk::study::evaluate::{Figures, LearningCurve};
-use roirisk::study::plan::Forecast;
+use crate::method::{RhoPosterior, SeparablePosterior};
+use crate::study::evaluate::{Figures, LearningCurve};
+use crate::study::plan::Forecast;
 
 const DIAGONAL: [(f64, f64); 2] = [(0.0, 0.0), (1.0, 1.0)];
 

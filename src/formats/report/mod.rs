@@ -4,38 +4,42 @@ pub mod chart;
 mod curves;
 mod facts;
 
-pub use facts::Subject;
-
-use crate::output::rounded;
-use anyhow::Result;
+use crate::cohort::Cohort;
+use crate::method::SeparablePosterior;
+use crate::study::evaluate::{Comparison, Estimate, Evaluation, Figures, LearningCurve, Outcome};
+use crate::{Error, ErrorKind, Result};
 use chart::Chart;
+use facts::Subject;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
-use roirisk::cohort::Cohort;
-use roirisk::method::SeparablePosterior;
-use roirisk::study::evaluate::{Comparison, Estimate, Evaluation, Figures, LearningCurve};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// One page that needs no other file, and holds no patient's identifier or row.
 pub struct Report<'a> {
-    pub tables: &'a [PathBuf],
-    pub seed: u64,
-    pub cohort: &'a Cohort,
-    pub subject: Subject<'a>,
-    pub evaluation: &'a Evaluation,
-    pub learning: Option<&'a LearningCurve>,
-    pub posterior: Option<SeparablePosterior>,
+    tables: &'a [PathBuf],
+    seed: u64,
+    cohort: &'a Cohort,
+    subject: Subject<'a>,
+    evaluation: &'a Evaluation,
+    learning: Option<&'a LearningCurve>,
+    posterior: Option<&'a SeparablePosterior>,
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    pub fn new(tables: &'a [PathBuf], seed: u64, cohort: &'a Cohort, outcome: &'a Outcome) -> Self {
+        let Outcome { model, settings, evaluation, learning, posterior } = outcome;
+        let subject = Subject { model, settings: settings.as_ref() };
+        Self { tables, seed, cohort, subject, evaluation, learning: learning.as_ref(), posterior: posterior.as_ref() }
+    }
+
     pub fn html(&self) -> Result<String> {
         let evaluation = self.evaluation;
         let exams = evaluation.exams.as_ref().map(|exams| {
             let (all_correct, roi_count_auc) = (estimate(exams.all_correct), estimate(exams.roi_count_auc));
-            anyhow::Ok(context! { figures => figures(&exams.any_positive)?, all_correct, roi_count_auc })
+            Ok::<_, Error>(context! { figures => figures(&exams.any_positive)?, all_correct, roi_count_auc })
         });
         let page = context! {
-            version => roirisk::VERSION,
+            version => crate::VERSION,
             title => self.subject.title(),
             facts => self.facts(),
             notes => evaluation.notes.clone(),
@@ -46,14 +50,14 @@ impl Report<'_> {
             candidates => self.subject.model.card().candidates.iter().map(|candidate| {
                 context! { name => &candidate.name, log_loss => candidate.log_loss, weight => candidate.weight }
             }).collect::<Vec<_>>(),
-            posterior => self.posterior.as_ref().map(posterior).transpose()?,
+            posterior => self.posterior.map(posterior).transpose()?,
             learning => self.learning.map(learning).transpose()?,
         };
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.add_filter("decimals", |value: f64, places: usize| format!("{value:.places$}").replace('-', "−"));
         // The name's ending is what turns escaping on.
-        Ok(environment.render_named_str("report.html", include_str!("report.html"), page)?)
+        environment.render_named_str("report.html", include_str!("report.html"), page).map_err(not_rendered)
     }
 
     /// The method under evaluation among its rivals, best first, each with its place on a common scale of log loss.
@@ -86,6 +90,24 @@ impl Report<'_> {
     }
 }
 
+/// A number to about four digits, for reading.
+pub fn rounded(value: f64) -> String {
+    let size = value.abs();
+    if value.is_nan() {
+        "undefined".to_owned()
+    } else if value.fract() == 0.0 && size < 1e9 {
+        format!("{value:.0}")
+    } else if !(1e-3..1e9).contains(&size) {
+        format!("{value:.2e}")
+    } else {
+        format!("{value:.*}", (3.0 - size.log10().floor()).clamp(0.0, 4.0) as usize)
+    }
+}
+
+fn not_rendered(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot draw the page or the figure: {cause}"))
+}
+
 /// What is undefined becomes `none`.
 fn estimate(estimate: Estimate) -> Value {
     let [value, low, high] = [estimate.value, estimate.low, estimate.high].map(|x| x.is_finite().then_some(x));
@@ -115,7 +137,7 @@ fn figures(figures: &Figures) -> Result<Value> {
 
 fn posterior(posterior: &SeparablePosterior) -> Result<Value> {
     let [rho, correlation] = [posterior.rho.rho, posterior.rho.correlation]
-        .map(|roirisk::method::Estimate { value, low, high }| estimate(Estimate { value, low, high }));
+        .map(|crate::method::Estimate { value, low, high }| estimate(Estimate { value, low, high }));
     Ok(context! {
         kernel => posterior.kernel.name(),
         rho,

@@ -1,11 +1,12 @@
 //! Text with a separator between its cells.
 
-use super::layout::{Layout, SAMPLE_ROWS, commonest_length, is_blank, is_comment};
+use super::header::{Header, SAMPLE_ROWS, commonest_length, is_blank, is_comment};
 use super::{MAX_COLUMNS, Options};
-use anyhow::{Result, anyhow, bail, ensure};
+use crate::setting::DECIMAL;
+use crate::table::{Notation, Table};
+use crate::{Error, ErrorKind, Result, fail, require};
 use csv::StringRecord;
 use rayon::prelude::*;
-use roirisk::table::{Notation, Table};
 
 /// A tie goes to the earlier one: commas also stand in numbers and in prose.
 const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
@@ -40,7 +41,8 @@ impl<'a> Records<'a> {
         while let Some(next) = rest.strip_prefix("\r\n").or_else(|| rest.strip_prefix(['\n', '\r'])) {
             (rest, self.number) = (next, self.number + 1);
         }
-        let found = self.reader.read_record(record)?;
+        let found =
+            self.reader.read_record(record).map_err(|error| Error::new(ErrorKind::InvalidData, error.to_string()))?;
         self.number += usize::from(found);
         Ok(found)
     }
@@ -123,35 +125,39 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
         sample = Sample::best(&text)?;
     }
     if let Some(marks) = other_separator(&text, &sample, options)? {
-        bail!("in {source}, {marks} separate the cells; save it with commas, semicolons or tabs between them");
+        fail!(
+            InvalidData,
+            "in {source}, {marks} separate the cells; save it with commas, semicolons or tabs between them"
+        );
     }
-    let layout = Layout::find(&sample.records, options)?;
-    let cells = || sample.records[layout.above..].iter().flatten();
-    let notation = Layout::notation(cells().take(20_000), options);
+    let header = Header::find(&sample.records, options)?;
+    let cells = || sample.records[header.above..].iter().flatten();
+    let notation = Header::notation(cells().take(20_000), options);
     if let (None, b';', Some(cell)) = (notation, sample.separator, cells().find(|cell| Notation::is_ambiguous(cell))) {
-        bail!(
-            "in {source}, the mark in {cell:?} may stand before decimals or thousands; pass --decimal point or comma"
+        fail!(
+            InvalidData,
+            "in {source}, the mark in {cell:?} may stand before decimals or thousands; pass {DECIMAL} point or comma"
         );
     }
     let mut notation = notation.unwrap_or_default();
     // Where semicolons separate, a stray comma is more likely to be a decimal one.
     notation.thousands &= notation.decimal_comma || sample.separator != b';' || options.notation.is_some();
-    let (start, mut above) = layout.above.checked_sub(1).map_or((0, 0), |last| sample.ends[last]);
+    let (start, mut above) = header.above.checked_sub(1).map_or((0, 0), |last| sample.ends[last]);
     let body = &text[start..];
     let has_quotes = body.contains('"');
     check_height(body, text[..start].lines().next_back().unwrap_or(""), sample.separator, options)?;
 
     let read_part = |part: &str| {
-        let (mut table, mut records) = (layout.table(notation, options), Records::new(part, sample.separator));
-        let outcome = fill(&mut table, &mut records, &layout, has_quotes.then_some(sample.separator), options);
+        let (mut table, mut records) = (header.table(notation, options), Records::new(part, sample.separator));
+        let outcome = fill(&mut table, &mut records, &header, has_quotes.then_some(sample.separator), options);
         (table, records.number, outcome)
     };
-    let parts: Vec<_> = parts(body, layout.names.len()).into_par_iter().map(read_part).collect();
+    let parts: Vec<_> = parts(body, header.names.len()).into_par_iter().map(read_part).collect();
     drop(text);
-    let mut table = layout.table(notation, options);
+    let mut table = header.table(notation, options);
     table.reserve(parts.iter().map(|part| part.0.len()).sum())?;
     for (part, rows, outcome) in parts {
-        outcome.map_err(|error| anyhow!("{source}, row {}: {error}", above + rows))?;
+        outcome.map_err(|error| error.within(format_args!("{source}, row {}", above + rows)))?;
         table.extend(part, above)?;
         above += rows;
     }
@@ -178,17 +184,21 @@ fn other_separator(text: &str, sample: &Sample, options: Options) -> Result<Opti
 }
 
 /// `quoted` is the separator, if the text has quotes.
-fn fill(table: &mut Table, records: &mut Records, layout: &Layout, quoted: Option<u8>, options: Options) -> Result<()> {
-    table.reserve(count(records.text, |byte| byte == b'\n').min(records.text.len() / layout.names.len().max(1)) + 1)?;
+fn fill(table: &mut Table, records: &mut Records, header: &Header, quoted: Option<u8>, options: Options) -> Result<()> {
+    table.reserve(count(records.text, |byte| byte == b'\n').min(records.text.len() / header.names.len().max(1)) + 1)?;
     let mut record = StringRecord::new();
     while records.next(&mut record)? {
         if let Some(separator) = quoted.filter(|_| count(record.as_slice(), |b| b == b'\n' || b == b'\r') > 0) {
-            let is_row = |line: &str| count(line, |byte| byte == separator) + 1 >= layout.names.len().max(2);
+            let is_row = |line: &str| count(line, |byte| byte == separator) + 1 >= header.names.len().max(2);
             let swallows_a_row = record.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_row));
-            ensure!(!swallows_a_row, "a quote opens here and takes in the rows below; close it, or delete it");
+            require!(
+                !swallows_a_row,
+                InvalidData,
+                "a quote opens here and takes in the rows below; close it, or delete it"
+            );
         }
-        layout.push(table, records.number, &record)?;
-        ensure!(table.len() <= options.most_rows, "the limit is {} rows", options.most_rows);
+        header.push(table, records.number, &record)?;
+        require!(table.len() <= options.most_rows, LimitExceeded, "the limit is {} rows", options.most_rows);
     }
     Ok(())
 }
@@ -204,7 +214,12 @@ fn check_width(text: &str, options: Options) -> Result<()> {
     for line in text.split('\n').filter(|line| line.len() > MAX_COLUMNS).flat_map(|line| line.split('\r')) {
         // Decimal commas may double the count.
         let marks = count(line, |byte| byte == b',' || byte == b';' || byte == b'\t');
-        ensure!(marks <= 2 * MAX_COLUMNS, "{} has too many columns; the limit is {MAX_COLUMNS}", options.source);
+        require!(
+            marks <= 2 * MAX_COLUMNS,
+            LimitExceeded,
+            "{} has too many columns; the limit is {MAX_COLUMNS}",
+            options.source
+        );
     }
     Ok(())
 }
@@ -220,7 +235,7 @@ fn check_height(body: &str, header: &str, separator: u8, options: Options) -> Re
             let is_filled = line.bytes().any(|byte| byte != separator && !byte.is_ascii_whitespace());
             !continues && is_filled && !line.starts_with('#') && *line != header
         });
-        ensure!(rows.nth(most).is_none(), "{} has too many rows; the limit is {most}", options.source);
+        require!(rows.nth(most).is_none(), LimitExceeded, "{} has too many rows; the limit is {most}", options.source);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A model's card and posterior as JSON. A figure that is undefined is null.
 
-use roirisk::method::{Estimate, SeparablePosterior};
-use roirisk::model::Model;
+use crate::method::{Estimate, SeparablePosterior};
+use crate::model::Model;
 use serde_json::{Map, Value, json};
 
 pub fn describe(model: &Model) -> Value {

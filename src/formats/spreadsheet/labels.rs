@@ -1,6 +1,6 @@
 //! Whether the numbers at the start of some series are the ROIs' labels or their first time point.
 
-use roirisk::table::Notation;
+use crate::table::Notation;
 use std::collections::HashSet;
 
 /// Rounded measurements that are all whole less often than this are taken never to be.

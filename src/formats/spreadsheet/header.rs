@@ -2,21 +2,29 @@
 
 use super::labels::{Start, judge_start, loose_number};
 use super::{MAX_COLUMNS, Options, unguarded};
-use anyhow::{Result, bail, ensure};
+use crate::table::{Notation, Table};
+use crate::{Result, fail, require};
 use csv::StringRecord;
-use roirisk::table::{Notation, Table};
 use std::collections::BTreeMap;
 
 /// How many filled rows are looked at to find the header and the decimal mark.
 pub const SAMPLE_ROWS: usize = 200;
 
-pub struct Layout {
+/// The names of the columns, and the shape that rows below them must have.
+pub struct Header {
     /// How many rows of the sample are titles or the header.
     pub above: usize,
     pub names: Vec<String>,
     /// How many cells a row may have: as many as the header, the usual row, or the columns. With any other
     /// number, a stray separator may have shifted its cells.
     lengths: [usize; 3],
+}
+
+/// The row of the sample at which the table starts.
+#[derive(Clone, Copy)]
+enum Top {
+    Header(usize),
+    Data(usize),
 }
 
 pub fn is_blank(record: &StringRecord) -> bool {
@@ -42,22 +50,29 @@ pub fn is_comment(record: &StringRecord) -> bool {
     record.get(0).and_then(|cell| cell.trim().strip_prefix('#')).is_some_and(|rest| !is_error(rest))
 }
 
-impl Layout {
+impl Header {
     /// `sample` holds the first rows that are not blank.
     pub fn find(sample: &[StringRecord], options: Options) -> Result<Self> {
         let source = options.source;
-        ensure!(!sample.is_empty(), "{source} is empty; give it a header and a row for each ROI");
+        require!(!sample.is_empty(), InvalidData, "{source} is empty; give it a header and a row for each ROI");
         let widest = sample.iter().map(StringRecord::len).max().unwrap_or(0);
-        ensure!(widest <= MAX_COLUMNS, "{source} has {widest} columns, and the limit is {MAX_COLUMNS}");
-        let header =
-            if options.is_matrix { matrix_header(sample, source)? } else { Ok(table_header(sample, widest, options)) };
-        let above = header.map_or_else(|first| first, |header| header + 1);
+        require!(widest <= MAX_COLUMNS, LimitExceeded, "{source} has {widest} columns, and the limit is {MAX_COLUMNS}");
+        let top = if options.is_matrix {
+            matrix_header(sample, source)?
+        } else {
+            Top::Header(table_header(sample, widest, options))
+        };
+        let above = match top {
+            Top::Header(row) => row + 1,
+            Top::Data(row) => row,
+        };
         let below = &sample[above..];
         let usual = commonest_length(below.iter()).map_or(0, |(length, _)| length);
-        let Ok(header) = header.map(|header| &sample[header]) else {
+        let Top::Header(row) = top else {
             let width = below.iter().filter(|record| record.len() == usual).map(last_filled).max().unwrap_or(0);
             return Ok(Self { above, names: vec![String::new(); width], lengths: [width, usual, usual] });
         };
+        let header = &sample[row];
         let name = |(column, cell): (usize, &str)| {
             let is_marked = options.is_matrix || (column == 0 && cell.starts_with("# "));
             let cell = if is_marked { cell.trim_start().trim_start_matches('#') } else { cell };
@@ -80,7 +95,7 @@ impl Layout {
     }
 
     pub fn table(&self, notation: Notation, options: Options) -> Table {
-        Table::new(options.source, &self.names, notation, options.keeps_text)
+        Table::new(options.source, &self.names, notation, options.keeps_text).with_missing(options.missing)
     }
 
     /// Adds a row to the table, unless it is blank, a comment, or the header again.
@@ -96,14 +111,19 @@ impl Layout {
         if is_blank(record) || is_remark() || is_header() {
             return Ok(());
         }
-        ensure!(count >= width, "it has only {count} of the table's {width} cells; complete the row, or delete it");
-        ensure!(
+        require!(
+            count >= width,
+            InvalidData,
+            "it has only {count} of the table's {width} cells; complete the row, or delete it"
+        );
+        require!(
             self.lengths.contains(&count) && (count == width || last_filled(record) <= width),
+            InvalidData,
             "it has {count} cells where the table has {}; name every column, and put quotes around a cell that holds \
              the separator, such as a decimal comma",
             self.lengths[0]
         );
-        Ok(table.push_row(number, record.iter().map(unguarded))?)
+        table.push_row(number, record.iter().map(unguarded))
     }
 }
 
@@ -149,8 +169,7 @@ fn table_header(sample: &[StringRecord], widest: usize, options: Options) -> usi
     candidates.min_by_key(|&row| std::cmp::Reverse(filled(&sample[row]))).unwrap_or(first)
 }
 
-/// The header's row, or if there is none, the first row of numbers.
-fn matrix_header(sample: &[StringRecord], source: &str) -> Result<Result<usize, usize>> {
+fn matrix_header(sample: &[StringRecord], source: &str) -> Result<Top> {
     // Where each row is an ROI, its label may be marked as a header's would be.
     let is_labelled = |record: &StringRecord| {
         is_comment(record)
@@ -166,22 +185,23 @@ fn matrix_header(sample: &[StringRecord], source: &str) -> Result<Result<usize, 
             record.iter().filter(|cell| !is_empty(cell) && Notation::default().parse(cell).is_some()).count();
         !is_comment(record) && 2 * filled(record) > fullest && 2 * readable.max(numbers(record)) > filled(record)
     };
-    let Some(first) = sample.iter().position(is_data) else { return Ok(Ok(0)) };
+    let Some(first) = sample.iter().position(is_data) else { return Ok(Top::Header(0)) };
     let width = last_filled(&sample[first]);
     if let Some(above) = first.checked_sub(1).filter(|&above| last_filled(&sample[above]) >= width) {
         // A comment with as many words as there are columns is still a comment.
         let record = &sample[above];
         if !is_comment(record) || (last_filled(record) == width && record[0].trim() != "#") {
-            return Ok(Ok(above));
+            return Ok(Top::Header(above));
         }
     }
     let firsts: Vec<f64> = sample[first].iter().map(loose_number).collect();
     let below =
         |column: usize| sample[first + 1..].iter().filter_map(move |record| record.get(column)).map(loose_number);
     match judge_start(&firsts, below) {
-        Start::Labels => Ok(Ok(first)),
-        Start::Data => Ok(Err(first)),
-        Start::Ambiguous => bail!(
+        Start::Labels => Ok(Top::Header(first)),
+        Start::Data => Ok(Top::Data(first)),
+        Start::Ambiguous => fail!(
+            InvalidData,
             "in {source}, the first row of numbers may be labels or data; put # before each label, or add a header \
              such as #1 #2 #3 above the data"
         ),

@@ -1,15 +1,17 @@
-//! Bytes to a table. It uses nothing else of the command, so that a fuzz target can include it.
+//! CSV and workbooks, from bytes to a table.
 
+mod archive;
 mod delimited;
-pub mod labels;
-mod layout;
+mod header;
+pub(super) mod labels;
 mod workbook;
 
-use anyhow::{Result, bail, ensure};
+use crate::limits::MAX_WIDE_FEATURES;
+use crate::table::{MissingCodes, Notation, Table};
+use crate::{Result, fail, require};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use roirisk::limits::MAX_WIDE_FEATURES;
-use roirisk::table::{Notation, Table};
 
+pub const MAX_TABLE_BYTES: u64 = 4 << 30;
 /// Features, and room for the columns beside them.
 pub const MAX_COLUMNS: usize = MAX_WIDE_FEATURES + 1_000;
 /// Text that starts with one of these is a formula to a spreadsheet.
@@ -35,6 +37,7 @@ pub struct Options<'a> {
     pub is_matrix: bool,
     /// `None` takes it from the cells.
     pub notation: Option<Notation>,
+    pub missing: &'a MissingCodes,
     pub sheet: Option<&'a str>,
     pub most_rows: usize,
 }
@@ -47,6 +50,7 @@ impl<'a> Options<'a> {
             keeps_text: &|_| true,
             is_matrix: false,
             notation: None,
+            missing: MissingCodes::NONE,
             sheet: None,
             most_rows: u32::MAX as usize,
         }
@@ -59,16 +63,18 @@ pub fn decode(bytes: Vec<u8>, options: Options) -> Result<Table> {
     if bytes.starts_with(b"PK\x03\x04") {
         return workbook::read(&bytes, options);
     }
-    ensure!(
+    require!(
         !bytes.starts_with(b"\xD0\xCF\x11\xE0"),
+        InvalidData,
         "{source} is an .xls workbook or has a password; save it as .xlsx or CSV, with no password"
     );
     if let Some((_, name)) = COMPRESSIONS.iter().find(|(start, _)| bytes.starts_with(start)) {
-        bail!("{source} is compressed with {name}; unpack it first");
+        fail!(InvalidData, "{source} is compressed with {name}; unpack it first");
     }
     let text = to_text(bytes);
-    ensure!(
+    require!(
         text.bytes().take(256).filter(|byte| *byte == 0).count() < 3,
+        InvalidData,
         "{source} is no table, or is UTF-16 with no byte order mark; save it as CSV in UTF-8, or as .xlsx"
     );
     delimited::read(text, options)

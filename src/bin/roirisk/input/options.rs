@@ -1,11 +1,13 @@
 //! The options that say how a table is written and what its columns mean.
 
-use super::decode::Options;
 use crate::output;
 use anyhow::{Result, ensure};
-use roirisk::cohort::{Cohort, Schema};
+use roirisk::cohort::Schema;
+use roirisk::connectivity::SeriesOrder;
+use roirisk::formats::series::Recording;
+use roirisk::formats::spreadsheet::{Options, decode};
 use roirisk::limits::MAX_TRAINING_ROWS;
-use roirisk::table::{Coordinates, Notation, Patients, Roles, Table};
+use roirisk::table::{Coordinates, Labelled, MissingCodes, Notation, Patients, Roles, Table};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -23,20 +25,29 @@ pub struct FormatArgs {
     /// The sheet of a workbook [default: the one that holds a table]
     #[arg(long, value_name = "NAME", help_heading = "Table")]
     sheet: Option<String>,
+    /// A number or word that stands for a missing value, such as -999; repeat it for others
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true, help_heading = "Table")]
+    missing: Vec<String>,
 }
 
 impl FormatArgs {
-    pub(super) fn options(&self) -> Options<'_> {
+    fn options<'a>(&'a self, missing: &'a MissingCodes) -> Options<'a> {
         let notation = self.decimal.map(|mark| match mark {
             Decimal::Point => Notation::POINT,
             Decimal::Comma => Notation::COMMA,
         });
-        Options { notation, sheet: self.sheet.as_deref(), ..Options::new("") }
+        Options { notation, missing, sheet: self.sheet.as_deref(), ..Options::new("") }
     }
 
     /// A table of ROIs. `-` is standard input.
     pub fn read(&self, path: &Path, roles: &Roles) -> Result<Table> {
-        super::read(path, Options { keeps_text: &|name| roles.keeps_text(name), ..self.options() })
+        let missing = MissingCodes::new(&self.missing)?;
+        super::read(path, Options { keeps_text: &|name| roles.keeps_text(name), ..self.options(&missing) }, decode)
+    }
+
+    pub fn read_series(&self, path: &Path, order: Option<SeriesOrder>) -> Result<Recording> {
+        let missing = MissingCodes::new(&self.missing)?;
+        super::read(path, self.options(&missing), |bytes, options| Recording::decode(bytes, order, options))
     }
 }
 
@@ -112,21 +123,16 @@ pub struct CohortArgs {
 
 impl CohortArgs {
     /// Reads the tables as one cohort, and says on standard error which columns it used and left.
-    pub fn cohort(&self, paths: &[PathBuf]) -> Result<Cohort> {
+    pub fn cohort(&self, paths: &[PathBuf]) -> Result<Labelled> {
         self.read(paths, None)
     }
 
     /// The same, with the features, classes and extractor settings of a trained model.
-    pub fn cohort_for(&self, paths: &[PathBuf], trained: &Schema) -> Result<Cohort> {
+    pub fn cohort_for(&self, paths: &[PathBuf], trained: &Schema) -> Result<Labelled> {
         self.read(paths, Some(trained))
     }
 
-    /// The file of labels, which is an input too.
-    pub fn labels_path(&self) -> Option<&PathBuf> {
-        self.labels.as_ref()
-    }
-
-    fn read(&self, paths: &[PathBuf], trained: Option<&Schema>) -> Result<Cohort> {
+    fn read(&self, paths: &[PathBuf], trained: Option<&Schema>) -> Result<Labelled> {
         let mut roles = Roles {
             label: self.label.clone(),
             positive: self.positive.clone(),
@@ -138,27 +144,33 @@ impl CohortArgs {
         if self.no_coordinates {
             roles.coordinates = Coordinates::None;
         }
-        let options = Options { keeps_text: &|name| roles.keeps_text(name), ..self.format.options() };
+        let missing = MissingCodes::new(&self.format.missing)?;
+        let options = Options { keeps_text: &|name| roles.keeps_text(name), ..self.format.options(&missing) };
         let (mut tables, mut most_rows) = (Vec::new(), MAX_TRAINING_ROWS);
         for (index, path) in paths.iter().enumerate() {
             ensure!(
-                !paths[..index].iter().any(|earlier| output::is_same_file(earlier, path)),
+                !paths[..index].iter().any(|earlier| is_same_file(earlier, path)),
                 "{} is given twice; give it once",
                 path.display()
             );
-            let table = super::read(path, Options { most_rows: MAX_TRAINING_ROWS, ..options })?;
+            let table = super::read(path, Options { most_rows: MAX_TRAINING_ROWS, ..options }, decode)?;
             ensure!(table.len() <= most_rows, "there are too many rows to train on; the limit is {MAX_TRAINING_ROWS}");
             most_rows -= table.len();
             tables.push(table);
         }
         let sheet = self.labels_sheet.as_deref();
-        let labels = self.labels.as_ref().map(|path| super::read(path, Options { sheet, ..options })).transpose()?;
+        let labels =
+            self.labels.as_ref().map(|path| super::read(path, Options { sheet, ..options }, decode)).transpose()?;
         let table = Table::stack(tables)?;
         let labelled = match trained {
             Some(trained) => table.into_cohort_for(labels.as_ref(), &roles, trained)?,
             None => table.into_cohort(labels.as_ref(), &roles)?,
         };
         output::say(&labelled.summary);
-        Ok(labelled.cohort)
+        Ok(labelled)
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }

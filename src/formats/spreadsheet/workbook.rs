@@ -1,25 +1,30 @@
 //! An .xlsx workbook.
 
 use super::Options;
-use super::layout::{Layout, SAMPLE_ROWS};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use super::archive::{Allowance, Metered, unreadable};
+use super::header::{Header, SAMPLE_ROWS};
+use crate::setting::{LABELS_SHEET, SHEET};
+use crate::table::{Table, listed};
+use crate::{Error, Result, fail, require};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use csv::StringRecord;
-use roirisk::table::{Table, listed};
 use std::collections::{BTreeMap, HashMap};
-use std::io::Cursor;
 
 /// The widest sheet that a spreadsheet writes.
 const MAX_SHEET_COLUMNS: usize = 16_384;
-/// A small archive can unpack to any number of cells.
-const MAX_SHEET_CELLS: usize = 200_000_000;
 
-type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
+type Book<'a> = Xlsx<Metered<'a>>;
 
 #[derive(Clone)]
 enum Value {
     Number(f64),
     Text(String),
+}
+
+impl Value {
+    fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 /// A row's number and its filled cells, by column.
@@ -30,9 +35,7 @@ struct Row {
 
 impl Row {
     fn texts(&self) -> impl Iterator<Item = &str> {
-        self.cells
-            .iter()
-            .filter_map(|(_, value)| if let Value::Text(text) = value { Some(text.as_str()) } else { None })
+        self.cells.iter().filter_map(|(_, value)| value.text())
     }
 
     /// The row as text, with `width` cells. Notes beside the table are cut off.
@@ -61,7 +64,7 @@ struct Merges {
 
 impl Merges {
     fn new(book: &mut Book, sheet: &str, width: usize) -> Result<Self> {
-        let areas = book.merge_cells_by_sheet_name(sheet)?.into_iter();
+        let areas = book.merge_cells_by_sheet_name(sheet).map_err(unreadable)?.into_iter();
         let ends = areas
             .filter(|area| area.start.1 == area.end.1 && (area.start.1 as usize) < width)
             .map(|area| ((area.start.0 as usize + 1, area.start.1 as usize), area.end.0 as usize + 1));
@@ -69,9 +72,9 @@ impl Merges {
     }
 
     /// Gives the row the values that a spreadsheet shows in it. Rows must come in order.
-    fn fill(&mut self, row: &mut Row) {
+    fn fill(&mut self, row: &mut Row, allowance: &Allowance) -> Result<()> {
         if self.ends.is_empty() {
-            return;
+            return Ok(());
         }
         self.open.retain(|_, (end, _)| *end >= row.number);
         for (column, value) in &row.cells {
@@ -79,97 +82,110 @@ impl Merges {
                 self.open.insert(*column, (end, value.clone()));
             }
         }
+        allowance.spend_text(self.open.values().map(|(_, value)| value.text().map_or(0, str::len)).sum())?;
         row.cells.retain(|(column, _)| !self.open.contains_key(column));
         row.cells.extend(self.open.iter().map(|(&column, (_, value))| (column, value.clone())));
         row.cells.sort_by_key(|cell| cell.0);
+        Ok(())
     }
 }
 
 pub fn read(bytes: &[u8], options: Options) -> Result<Table> {
-    let source = options.source;
-    let unreadable = || {
-        format!(
-            "{source} cannot be read as a workbook; save it again as .xlsx or CSV, or unpack it if it is a zip archive"
-        )
-    };
-    let mut book = Xlsx::new(Cursor::new(bytes)).with_context(unreadable)?;
-    let sheet = choose_sheet(&mut book, options)?;
+    let in_file = |error: Error| error.within(options.source);
+    let allowance = &Allowance::of(bytes).map_err(in_file)?;
+    let mut book = Xlsx::new(Metered::new(bytes)).map_err(unreadable).map_err(in_file)?;
+    let sheet = choose_sheet(&mut book, allowance, options)?;
     let mut head = Vec::new();
-    for_rows(&mut book, &sheet, SAMPLE_ROWS, |row| {
+    for_rows(&mut book, &sheet, allowance, SAMPLE_ROWS, |row| {
         head.push(row);
         Ok(())
     })
-    .with_context(unreadable)?;
+    .map_err(in_file)?;
     let widest = head.iter().flat_map(|row| &row.cells).map(|cell| cell.0 + 1).max().unwrap_or(0);
-    let layout = Layout::find(&head.iter().map(|row| row.record(widest, false)).collect::<Vec<_>>(), options)?;
+    let header = Header::find(&head.iter().map(|row| row.record(widest, false)).collect::<Vec<_>>(), options)?;
     // Only numbers stored as text can show a notation.
-    let notation = Layout::notation(head[layout.above..].iter().flat_map(Row::texts), options).unwrap_or_default();
-    let (mut table, mut index, width) = (layout.table(notation, options), 0, layout.names.len());
-    let mut merges = Merges::new(&mut book, &sheet, width).with_context(unreadable)?;
-    for_rows(&mut book, &sheet, usize::MAX, |mut row| {
+    let notation = Header::notation(head[header.above..].iter().flat_map(Row::texts), options).unwrap_or_default();
+    drop(head);
+    let (mut table, mut index, width) = (header.table(notation, options), 0, header.names.len());
+    let mut merges = Merges::new(&mut book, &sheet, width).map_err(in_file)?;
+    for_rows(&mut book, &sheet, allowance, usize::MAX, |mut row| {
         index += 1;
-        if index > layout.above {
-            merges.fill(&mut row);
+        allowance.check_cells(index, width)?;
+        if index > header.above {
+            merges.fill(&mut row, allowance)?;
             let record = row.record(width, notation.decimal_comma);
-            layout.push(&mut table, row.number, &record).map_err(|error| anyhow!("row {}: {error}", row.number))?;
+            let outcome = header.push(&mut table, row.number, &record);
+            outcome.map_err(|error| error.within(format_args!("row {}", row.number)))?;
         }
-        ensure!(table.len() <= options.most_rows, "it has too many rows; the limit is {}", options.most_rows);
-        ensure!(table.len() * width <= MAX_SHEET_CELLS, "it has too many cells; the limit is {MAX_SHEET_CELLS}");
+        let most = options.most_rows;
+        require!(table.len() <= most, LimitExceeded, "it has too many rows; the limit is {most}");
         Ok(())
     })
-    .with_context(|| source.to_owned())?;
+    .map_err(in_file)?;
     Ok(table)
 }
 
 /// The sheet that the user named, or the only one that holds a table.
-fn choose_sheet(book: &mut Book, options: Options) -> Result<String> {
+fn choose_sheet(book: &mut Book, allowance: &Allowance, options: Options) -> Result<String> {
     let source = options.source;
     let sheets: Vec<_> =
         book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).cloned().collect();
     if let Some(wanted) = options.sheet {
         let found = sheets.iter().find(|sheet| sheet.name.to_lowercase() == wanted.to_lowercase());
         let names = listed(sheets.iter().map(|sheet| &sheet.name), 12);
-        return Ok(found
-            .with_context(|| format!("{source} has no sheet {wanted:?}; choose from {names}"))?
-            .name
-            .clone());
+        let Some(found) = found else { fail!(InvalidData, "{source} has no sheet {wanted:?}; choose from {names}") };
+        return Ok(found.name.clone());
     }
     let mut ranked = Vec::new();
     for sheet in sheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
         let (mut rows, mut wide_rows, mut has_role) = (0, 0, false);
-        for_rows(book, &sheet.name, SAMPLE_ROWS, |row| {
+        for_rows(book, &sheet.name, allowance, SAMPLE_ROWS, |row| {
             rows += 1;
             wide_rows += usize::from(row.cells.len() > 1);
             // A glossary of the columns has their names too, but each beside one other cell.
             has_role |= row.cells.len() > 2 && row.texts().any(options.keeps_text);
             Ok(())
         })
-        .with_context(|| format!("{source}, sheet {:?} cannot be read; save the workbook again", sheet.name))?;
+        .map_err(|error| error.within(format_args!("{source}, sheet {:?}", sheet.name)))?;
         ranked.push(((has_role, wide_rows > 1, rows > 0), sheet.name));
     }
     let best = ranked.iter().map(|sheet| sheet.0).max();
     ranked.retain(|sheet| Some(sheet.0) == best && sheet.0.2);
     match ranked.as_slice() {
-        [] => bail!("{source} is empty; give it a header and a row for each ROI"),
+        [] => fail!(InvalidData, "{source} is empty; give it a header and a row for each ROI"),
         [only] => Ok(only.1.clone()),
         several => {
             let names = listed(several.iter().map(|sheet| &sheet.1), 12);
-            bail!(
-                "{source} has tables on several sheets ({names}); name one with --sheet, or --labels-sheet for labels"
+            fail!(
+                InvalidData,
+                "{source} has tables on several sheets ({names}); name one with {SHEET}, or {LABELS_SHEET} for labels"
             )
         }
     }
 }
 
 /// Visits the first `most` rows that are not blank, without holding the sheet in memory.
-fn for_rows(book: &mut Book, sheet: &str, mut most: usize, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-    let mut reader = book.worksheet_cells_reader(sheet)?;
+fn for_rows(
+    book: &mut Book,
+    sheet: &str,
+    allowance: &Allowance,
+    mut most: usize,
+    mut visit: impl FnMut(Row) -> Result<()>,
+) -> Result<()> {
+    let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let mut row = Row { number: 0, cells: Vec::new() };
-    while let Some(cell) = reader.next_cell()? {
+    while let Some(cell) = reader.next_cell().map_err(unreadable)? {
+        if let DataRef::SharedString(text) = cell.get_value() {
+            allowance.spend_text(text.len())?;
+        }
         let Some(value) = value_of(cell.get_value()) else { continue };
         let (number, column) = (cell.get_position().0 as usize + 1, cell.get_position().1 as usize);
         let last = row.cells.last().map(|cell| cell.0);
-        ensure!((number, Some(column)) > (row.number, last) && column < MAX_SHEET_COLUMNS, "a cell is out of place");
+        require!(
+            (number, Some(column)) > (row.number, last) && column < MAX_SHEET_COLUMNS,
+            InvalidData,
+            "a cell is out of place"
+        );
         if number > row.number {
             let full = std::mem::replace(&mut row, Row { number, cells: Vec::new() });
             if last.is_some() {

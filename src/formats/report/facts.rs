@@ -1,9 +1,9 @@
 //! What was evaluated, on what and how, in words.
 
 use super::Report;
-use roirisk::model::Model;
-use roirisk::table::listed;
-use roirisk::train::{OperatingPoint, Selection, Settings};
+use crate::model::Model;
+use crate::table::listed;
+use crate::train::{OperatingPoint, Selection, Settings};
 
 pub struct Subject<'a> {
     /// The saved model, or one trained on every row.
