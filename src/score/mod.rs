@@ -190,7 +190,10 @@ impl Scorer {
 
 #[inline]
 fn progress_of<'a>(callback: &'a Option<Box<Callback<'static>>>) -> Progress<'a> {
-    callback.as_deref().map_or(Progress::NONE, |callback| Progress::new(callback))
+    match callback {
+        Some(callback) => Progress::new(&**callback),
+        None => Progress::NONE,
+    }
 }
 
 pub(crate) fn check_share(what: &str, share: f64) -> Result<f64> {

@@ -60,6 +60,8 @@ fn settings_must_agree_in_training_and_at_scoring() {
     folder.score(pyradiomics(", 'binWidth': 25.0").csv(), "").succeeds();
     folder.score(pyradiomics(", 'binWidth': 5").csv(), "").refuses(&["binWidth is 5", "25 in training"]);
     folder.score(pyradiomics(", 'binCount': 32").csv(), "").refuses(&["binCount is 32", "not set in training"]);
+    let scored = folder.score(mixed.csv(), "").partly(&["row 11: the extractor's binWidth is 5", "refused 21 of 24"]);
+    assert_eq!(scored.column("risk").iter().position(String::is_empty), Some(9));
     folder.score(Grid::cohort().csv(), "").succeeds().says(&["records no extractor settings"]);
 
     folder.train(lifex("8.5").csv(), "").succeeds().says(&["Features (2)", "patient = INFO_PatientID"]);
