@@ -54,7 +54,7 @@ typedef struct roirisk_explanation roirisk_explanation;
 /// Its settings stay until they are set again, and are checked when it is used. Release it with `roirisk_image_free`.
 typedef struct roirisk_image roirisk_image;
 
-/// A row for each ROI, ready for a scorer. It never changes. Release it with `roirisk_measured_free`.
+/// A row for each ROI, for `roirisk_patient_set_measured`. It never changes. Release it with `roirisk_measured_free`.
 typedef struct roirisk_measured roirisk_measured;
 
 /// ROIs that wait for their maps. Release it with `roirisk_measurement_free`.
@@ -94,7 +94,7 @@ typedef uint32_t roirisk_number_field;
 typedef uint32_t roirisk_engine;
 
 /// Is told the share of the work done, from 0 to 1, and returns `ROIRISK_CONTINUE` or `ROIRISK_CANCEL`. It runs on
-/// the scoring thread, in the default floating-point mode. It must not throw, `longjmp`, or free or change what the
+/// the calling thread, in the default floating-point mode. It must not throw, `longjmp`, or free or change what the
 /// running call was given.
 typedef int32_t (*roirisk_progress)(void *user, double done);
 
@@ -370,7 +370,7 @@ typedef uint32_t roirisk_pilot_figure;
 /// Its mask held fractions, and was cut at one half.
 #define ROIRISK_MEASURED_FRACTIONAL 16
 
-/// Voxels that are NaN, infinite or outside the real-world value map were left out.
+/// Voxels that are NaN, infinite, padding or outside the real-world value map were left out.
 #define ROIRISK_MEASURED_NAN_VOXELS 32
 
 /// It holds no voxel centre of some map, whose features are missing.
@@ -720,6 +720,13 @@ roirisk_status roirisk_image_set_real_world(roirisk_image *image,
                                             double last,
                                             roirisk_error **error);
 
+/// DICOM's pixel padding: stored values from `first` to `last` count as missing.
+roirisk_status roirisk_image_set_padding(roirisk_image *image, double first, double last, roirisk_error **error);
+
+/// The unit of a map's values, spelled as on the model's card. Scoring by name refuses one that differs from training.
+/// NULL or empty means that it is unknown.
+roirisk_status roirisk_image_set_unit(roirisk_image *image, const char *unit, roirisk_error **error);
+
 /// Lets the library refuse to mix patients or frames of reference. Either may be NULL or empty if it is unknown.
 /// They are only compared, and never appear in a message.
 roirisk_status roirisk_image_set_identity(roirisk_image *image,
@@ -739,6 +746,18 @@ roirisk_status roirisk_segmentation_set_name(roirisk_segmentation *segmentation,
                                              uint32_t segment,
                                              const char *name,
                                              roirisk_error **error);
+
+/// Gives a segment a lasting identity, such as a SEG's Tracking UID. See `roirisk_measured_ids`.
+roirisk_status roirisk_segmentation_set_tracking_uid(roirisk_segmentation *segmentation,
+                                                     uint32_t segment,
+                                                     const char *uid,
+                                                     roirisk_error **error);
+
+/// As `roirisk_scorer_set_progress`, for adding masks and for `roirisk_measurement_new`. Each call counts from 0.
+roirisk_status roirisk_segmentation_set_progress(roirisk_segmentation *segmentation,
+                                                 roirisk_progress progress,
+                                                 void *user,
+                                                 roirisk_error **error);
 
 /// Gives a segment one more code by which it can be chosen, such as "SCT", "4147007", "Mass".
 roirisk_status roirisk_segmentation_add_code(roirisk_segmentation *segmentation,
@@ -785,9 +804,35 @@ roirisk_status roirisk_segmentation_add_fraction(roirisk_segmentation *segmentat
 
 void roirisk_segmentation_free(roirisk_segmentation *segmentation);
 
+/// Adds a closed planar polygon to a segment. `points` is `count` x 3, in LPS. A segment's polygons and ellipses must
+/// be parallel. A voxel belongs to it when its centre lies within an odd number of those of one plane, so one inside
+/// another is a hole. `depth_mm` is the spacing of the slices that were drawn on, or 0 for the planes' least gap.
+roirisk_status roirisk_segmentation_add_polygon(roirisk_segmentation *segmentation,
+                                                uint32_t segment,
+                                                const double *points,
+                                                size_t count,
+                                                double depth_mm,
+                                                roirisk_error **error);
+
+/// The same for an ellipse. `centre` has 3 values. `semi_axes` is 2 x 3: the steps from the centre to an end of each
+/// axis.
+roirisk_status roirisk_segmentation_add_ellipse(roirisk_segmentation *segmentation,
+                                                uint32_t segment,
+                                                const double *centre,
+                                                const double *semi_axes,
+                                                double depth_mm,
+                                                roirisk_error **error);
+
+/// Makes a segment of the voxels whose centres lie in a sphere. `centre` has 3 values, in LPS.
+roirisk_status roirisk_segmentation_add_sphere(roirisk_segmentation *segmentation,
+                                               uint32_t segment,
+                                               const double *centre,
+                                               double radius_mm,
+                                               roirisk_error **error);
+
 /// Makes ROIs of the segments that match an entry of `segments`, or of all when `segment_count` is 0. An entry is a
 /// name, a number, or a code's SCHEME:VALUE, value or meaning, in any letter case; a final * stands for any ending.
-/// An empty segment, or an ROI under `min_volume_mm3`, gives a note and no row.
+/// Entries joined by + make one ROI. An empty segment, or an ROI under `min_volume_mm3`, gives a note and no row.
 roirisk_status roirisk_measurement_new(const roirisk_segmentation *segmentation,
                                        const char *const *segments,
                                        size_t segment_count,
@@ -795,6 +840,12 @@ roirisk_status roirisk_measurement_new(const roirisk_segmentation *segmentation,
                                        double min_volume_mm3,
                                        roirisk_measurement **measurement,
                                        roirisk_error **error);
+
+/// As `roirisk_scorer_set_progress`, for adding maps and finishing. Each call counts from 0.
+roirisk_status roirisk_measurement_set_progress(roirisk_measurement *measurement,
+                                                roirisk_progress progress,
+                                                void *user,
+                                                roirisk_error **error);
 
 /// Measures a whole map, or one slice of it. Slices may come in any order, also mixed with those of other maps.
 /// A map named "adc" gives the columns "adc_mean", "adc_sd" and so on. `pixels` has `len` bytes.
@@ -819,11 +870,17 @@ roirisk_status roirisk_measured_roi_count(const roirisk_measured *measured, size
 
 roirisk_status roirisk_measured_column_count(const roirisk_measured *measured, size_t *count, roirisk_error **error);
 
-/// A name for each column: "volume_mm3", then each map's statistics.
+/// A name for each column: "volume_mm3", then each map's statistics, with the maps in alphabetical order.
 roirisk_status roirisk_measured_columns(const roirisk_measured *measured,
                                         const char **columns,
                                         size_t capacity,
                                         roirisk_error **error);
+
+/// The unit of each column. It is empty if there is none, or it is unknown.
+roirisk_status roirisk_measured_units(const roirisk_measured *measured,
+                                      const char **units,
+                                      size_t capacity,
+                                      roirisk_error **error);
 
 /// ROIs x columns.
 roirisk_status roirisk_measured_features(const roirisk_measured *measured,
@@ -842,6 +899,13 @@ roirisk_status roirisk_measured_names(const roirisk_measured *measured,
                                       const char **names,
                                       size_t capacity,
                                       roirisk_error **error);
+
+/// A DICOM UID for each ROI, which stays the same when other ROIs are edited, added or deleted. Keep biopsy results by
+/// it. It is the segment's tracking UID, or else, as for any piece, it is made from the ROI's own voxels.
+roirisk_status roirisk_measured_ids(const roirisk_measured *measured,
+                                    const char **ids,
+                                    size_t capacity,
+                                    roirisk_error **error);
 
 /// The number of each ROI's segment.
 roirisk_status roirisk_measured_segments(const roirisk_measured *measured,
@@ -888,6 +952,66 @@ roirisk_status roirisk_measured_outline(const roirisk_measured *measured,
                                         roirisk_error **error);
 
 void roirisk_measured_free(roirisk_measured *measured);
+
+/// ROIs x 3: a point within each ROI, in LPS. The centroid of a ring or a crescent is not.
+roirisk_status roirisk_measured_inside_mm(const roirisk_measured *measured,
+                                          double *xyz_mm,
+                                          size_t capacity,
+                                          roirisk_error **error);
+
+/// The number of runs that `roirisk_measured_runs` gives.
+roirisk_status roirisk_measured_run_count(const roirisk_measured *measured,
+                                          size_t roi,
+                                          const roirisk_image *image,
+                                          size_t *count,
+                                          roirisk_error **error);
+
+/// The voxels of any slice or volume whose centres lie in an ROI. On a map they are those that were measured. `runs`
+/// receives runs x 4 values: the slice, the row, the first column, and the column after the last.
+roirisk_status roirisk_measured_runs(const roirisk_measured *measured,
+                                     size_t roi,
+                                     const roirisk_image *image,
+                                     uint32_t *runs,
+                                     size_t capacity,
+                                     roirisk_error **error);
+
+/// The number of points that `roirisk_measured_edges` gives. It is 0 if the slice misses the ROI.
+roirisk_status roirisk_measured_edge_count(const roirisk_measured *measured,
+                                           size_t roi,
+                                           const roirisk_image *slice,
+                                           size_t *count,
+                                           roirisk_error **error);
+
+/// An ROI's outline on any slice. `points` receives points x 2 values, as for `roirisk_measured_outline`: a closed
+/// loop for each island and hole, and after each loop a point of two NaNs.
+roirisk_status roirisk_measured_edges(const roirisk_measured *measured,
+                                      size_t roi,
+                                      const roirisk_image *slice,
+                                      double *points,
+                                      size_t capacity,
+                                      roirisk_error **error);
+
+/// Makes the patient of measured ROIs, in their order, and forgets all that it held. Any scorer then finds its model's
+/// features by name, whatever columns it was bound to, and refuses a map in another unit than in training. An ROI with
+/// `ROIRISK_MEASURED_ENCLOSES` is taken for an organ: it gets no label and no risk, and takes no part in the exam.
+roirisk_status roirisk_patient_set_measured(roirisk_patient *patient,
+                                            const roirisk_measured *measured,
+                                            roirisk_error **error);
+
+/// Supplies a measured ROI with a feature that is not measured. If the model uses it, every ROI needs it, with NaN
+/// where it is missing.
+roirisk_status roirisk_patient_set_value(roirisk_patient *patient,
+                                         size_t roi,
+                                         const char *feature,
+                                         double value,
+                                         roirisk_error **error);
+
+/// States a setting of the extractor that made the supplied features. Scoring fails if the model's card has another
+/// value for it.
+roirisk_status roirisk_patient_set_extractor_setting(roirisk_patient *patient,
+                                                     const char *name,
+                                                     const char *value,
+                                                     roirisk_error **error);
 
 /// Prepares to correlate each pair of the ROIs in `network`, or of all those `recorded` when `network_count` is 0.
 /// Names match in any letter case. An ROI of the network that was not recorded gives missing values.

@@ -36,6 +36,8 @@ pub mod study;
 
 pub mod measure;
 
+pub mod exam;
+
 pub mod connectivity;
 
 pub mod formats;

@@ -5,12 +5,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "../roirisk.h"
@@ -55,6 +58,8 @@ class View {
   T *data_ = nullptr;
   size_t size_ = 0;
 };
+
+enum class Progress { Continue, Cancel };
 
 namespace detail {
 
@@ -128,6 +133,54 @@ inline std::vector<std::string> bit_names(uint32_t bits, const char *(*name_of)(
     if (const char *name = name_of(bits & bit)) names.emplace_back(name);
   return names;
 }
+
+/// Holds an object's progress callback, and carries what it throws around the library.
+class Watch {
+ public:
+  template <class Setter, class Handle>
+  void set(Setter setter, Handle *handle, std::function<Progress(double)> callback) {
+    auto state = callback ? std::make_unique<State>(State{std::move(callback), nullptr}) : nullptr;
+    detail::call(setter, handle, state ? &report : nullptr, state.get());
+    state_ = std::move(state);
+  }
+
+  template <class Function, class... Arguments>
+  void call(Function function, Arguments... arguments) const {
+    try {
+      detail::call(function, arguments...);
+    } catch (const Error &error) {
+      if (error.status() == ROIRISK_ERROR_CANCELLED && state_ && state_->thrown)
+        std::rethrow_exception(std::exchange(state_->thrown, nullptr));
+      throw;
+    }
+  }
+
+  template <class T, class Function, class... Arguments>
+  T fetch(Function function, Arguments... arguments) const {
+    T value{};
+    call(function, arguments..., &value);
+    return value;
+  }
+
+ private:
+  struct State {
+    std::function<Progress(double)> callback;
+    std::exception_ptr thrown;
+  };
+
+  static int32_t report(void *user, double done) noexcept {
+    auto &state = *static_cast<State *>(user);
+    try {
+      return state.callback(done) == Progress::Continue ? ROIRISK_CONTINUE : ROIRISK_CANCEL;
+    } catch (...) {
+      state.thrown = std::current_exception();
+      return ROIRISK_CANCEL;
+    }
+  }
+
+  // On the heap, so that its address survives a move.
+  std::unique_ptr<State> state_;
+};
 
 /// A move-only handle. One that has been moved from is NULL, so using it throws.
 template <class T, void (*Free)(T *)>

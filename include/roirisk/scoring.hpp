@@ -7,7 +7,7 @@
 #include <functional>
 #include <utility>
 
-#include "common.hpp"
+#include "measuring.hpp"
 
 namespace roirisk {
 
@@ -61,7 +61,21 @@ class Patient : public detail::Owner<roirisk_patient, roirisk_patient_free> {
     detail::call(roirisk_patient_set_rois, get(), roi_count_, column_count, features.data(), xyz_mm.data());
   }
 
+  /// Measured ROIs, which any scorer takes by name. One that encloses another gets no risk.
+  explicit Patient(const Measured &rois)
+      : Owner(detail::fetch<roirisk_patient *>(roirisk_patient_new)), roi_count_(rois.roi_count()) {
+    detail::call(roirisk_patient_set_measured, get(), rois.get());
+  }
+
   size_t roi_count() const noexcept { return roi_count_; }
+
+  /// Supplies a measured ROI with a feature that is not measured.
+  void set_value(size_t roi, const std::string &feature, double value) {
+    detail::call(roirisk_patient_set_value, get(), roi, detail::c_text(feature), value);
+  }
+  void set_extractor_setting(const std::string &name, const std::string &value) {
+    detail::call(roirisk_patient_set_extractor_setting, get(), detail::c_text(name), detail::c_text(value));
+  }
 
   /// A biopsy result. `ROIRISK_LABEL_NONE` withdraws it.
   void set_known_label(size_t roi, int32_t label) { detail::call(roirisk_patient_set_known_label, get(), roi, label); }
@@ -123,8 +137,6 @@ class Explanation : public detail::Owner<roirisk_explanation, roirisk_explanatio
   }
 };
 
-enum class Progress { Continue, Cancel };
-
 /// It belongs to one thread at a time, and keeps its model alive.
 class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
  public:
@@ -132,6 +144,8 @@ class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
       : Owner(detail::fetch<roirisk_scorer *>(roirisk_scorer_new, model.get(), detail::c_texts(columns).data(),
                                               columns.size())),
         column_count_(columns.size()) {}
+  /// Bound to the model's own features, which is all that measured ROIs need.
+  explicit Scorer(const Model &model) : Scorer(model, model.feature_names()) {}
 
   void set_alpha(double alpha) { detail::call(roirisk_scorer_set_alpha, get(), alpha); }
   void set_prevalence(double prevalence) { detail::call(roirisk_scorer_set_prevalence, get(), prevalence); }
@@ -140,9 +154,7 @@ class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
 
   /// `callback` is told the share done. If it throws, the work stops and the caller gets that exception.
   void set_progress(std::function<Progress(double)> callback) {
-    auto watcher = callback ? std::make_unique<Watcher>(Watcher{std::move(callback), nullptr}) : nullptr;
-    detail::call(roirisk_scorer_set_progress, get(), watcher ? &Watcher::report : nullptr, watcher.get());
-    watcher_ = std::move(watcher);
+    watch_.set(roirisk_scorer_set_progress, get(), std::move(callback));
   }
 
   /// The short way, which allocates nothing. `labels` and `risks` have an element for each ROI.
@@ -177,36 +189,13 @@ class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
   }
 
  private:
-  struct Watcher {
-    std::function<Progress(double)> callback;
-    std::exception_ptr thrown;
-
-    // An exception must not unwind through the library.
-    static int32_t report(void *user, double done) noexcept {
-      auto &self = *static_cast<Watcher *>(user);
-      try {
-        return self.callback(done) == Progress::Continue ? ROIRISK_CONTINUE : ROIRISK_CANCEL;
-      } catch (...) {
-        self.thrown = std::current_exception();
-        return ROIRISK_CANCEL;
-      }
-    }
-  };
-
   template <class Function, class... Arguments>
   void watched(Function function, Arguments... arguments) {
-    try {
-      detail::call(function, get(), arguments...);
-    } catch (const Error &error) {
-      if (error.status() == ROIRISK_ERROR_CANCELLED && watcher_ && watcher_->thrown)
-        std::rethrow_exception(std::exchange(watcher_->thrown, nullptr));
-      throw;
-    }
+    watch_.call(function, get(), arguments...);
   }
 
   size_t column_count_;
-  // On the heap, so that its address survives a move.
-  std::unique_ptr<Watcher> watcher_;
+  detail::Watch watch_;
 };
 
 }  // namespace roirisk

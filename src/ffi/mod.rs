@@ -24,6 +24,8 @@ pub mod model;
 
 pub mod card;
 
+pub mod progress;
+
 pub mod scorer;
 
 pub mod patient;

@@ -6,6 +6,7 @@ use super::error::{roirisk_error, roirisk_status};
 use super::guard::guard;
 use super::pointers::{array, create, element, object_mut, optional_array, release, unknown_constant};
 use crate::cohort::Patient;
+use crate::exam::Exam;
 use crate::limits::MAX_ROIS;
 use crate::numeric::{make_room, refill};
 use crate::{Result, require};
@@ -32,6 +33,8 @@ pub struct roirisk_patient {
     features: Vec<f64>,
     xyz_mm: Vec<f64>,
     known: Vec<Option<bool>>,
+    /// Measured ROIs, which stand in for all the above.
+    pub(super) exam: Option<Exam>,
 }
 
 impl roirisk_patient {
@@ -70,7 +73,7 @@ pub unsafe extern "C" fn roirisk_patient_set_rois(
 ) -> roirisk_status {
     guard(error, || {
         let patient = object_mut(patient, "patient")?;
-        patient.column_count = None;
+        (patient.column_count, patient.exam) = (None, None);
         patient.known.clear();
         require!(
             roi_count <= MAX_ROIS && column_count <= MAX_COLUMNS,
@@ -98,14 +101,18 @@ pub unsafe extern "C" fn roirisk_patient_set_known_label(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || {
-        let known = &mut object_mut(patient, "patient")?.known;
-        element(known, roi, "ROI")?;
-        known[roi] = match label {
+        let patient = object_mut(patient, "patient")?;
+        let label = match label {
             ROIRISK_LABEL_NONE => None,
             ROIRISK_LABEL_NEGATIVE => Some(false),
             ROIRISK_LABEL_POSITIVE => Some(true),
             _ => return Err(unknown_constant(label, "label", "ROIRISK_LABEL_")),
         };
+        if let Some(exam) = &mut patient.exam {
+            return exam.set_known(roi, label);
+        }
+        element(&patient.known, roi, "ROI")?;
+        patient.known[roi] = label;
         Ok(())
     })
 }

@@ -12,6 +12,7 @@ use super::scorer::{ROIRISK_ENGINE_APPROXIMATE, ROIRISK_ENGINE_EXACT, roirisk_en
 use super::texts::{StaticText, c_string, name_of_bit, static_texts};
 use super::version::roirisk_version;
 use crate::Result;
+use crate::exam::Findings;
 use crate::model::Model;
 use crate::score::{Assessment, Flags};
 
@@ -60,6 +61,12 @@ struct Roi {
 }
 
 impl roirisk_result {
+    pub(super) fn of_findings(model: &Model, findings: &Findings) -> Result<Self> {
+        let mut result = Self { any_positive: findings.any_positive, ..Self::new(model, &findings.assessment)? };
+        result.rois.iter_mut().zip(&findings.flags).for_each(|(roi, flags)| roi.flags = flags.bits());
+        Ok(result)
+    }
+
     pub(super) fn new(model: &Model, assessment: &Assessment) -> Result<Self> {
         let decisions = assessment.labels().zip(assessment.most_probable()).zip(assessment.expected_losses());
         let rois = decisions.enumerate().map(|(roi, ((label, most_probable), expected_loss))| Roi {

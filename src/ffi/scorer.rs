@@ -6,11 +6,11 @@ use libc::{c_char, c_void, size_t};
 
 use super::error::{roirisk_error, roirisk_status};
 use super::explanation::roirisk_explanation;
-use super::float_mode::with_default_mode;
 use super::guard::guard;
 use super::model::roirisk_model;
 use super::patient::{MAX_COLUMNS, label_of, roirisk_patient};
 use super::pointers::{Output, array, collected, create, object, optional_array, release, texts, unknown_constant};
+use super::progress::{Callback, roirisk_progress};
 use super::result::roirisk_result;
 use crate::cohort::Patient;
 use crate::limits::MAX_ROIS;
@@ -26,14 +26,6 @@ pub const ROIRISK_ENGINE_EXACT: roirisk_engine = 1;
 /// Seeded sampling, with a stated error for each risk.
 pub const ROIRISK_ENGINE_APPROXIMATE: roirisk_engine = 2;
 
-/// Is told the share of the work done, from 0 to 1, and returns `ROIRISK_CONTINUE` or `ROIRISK_CANCEL`. It runs on
-/// the scoring thread, in the default floating-point mode. It must not throw, `longjmp`, or free or change what the
-/// running call was given.
-pub type roirisk_progress = Option<unsafe extern "C" fn(user: *mut c_void, done: f64) -> i32>;
-
-pub const ROIRISK_CONTINUE: i32 = 0;
-pub const ROIRISK_CANCEL: i32 = 1;
-
 /// A model bound to the host's columns, with settings and scratch memory. It keeps its model alive. It serves one
 /// call at a time, and refuses a second during the first. Release it with `roirisk_scorer_free`.
 pub struct roirisk_scorer {
@@ -42,7 +34,10 @@ pub struct roirisk_scorer {
 }
 
 #[inline(always)]
-unsafe fn with_scorer<T>(scorer: *mut roirisk_scorer, work: impl FnOnce(&mut Scorer) -> Result<T>) -> Result<T> {
+pub(super) unsafe fn with_scorer<T>(
+    scorer: *mut roirisk_scorer,
+    work: impl FnOnce(&mut Scorer) -> Result<T>,
+) -> Result<T> {
     let mut scorer = object(scorer, "scorer")?.scorer.try_lock().map_err(|refusal| {
         let message = match refusal {
             TryLockError::WouldBlock => "the scorer is in use by another call; give each thread its own",
@@ -59,8 +54,11 @@ unsafe fn with_patient<T>(
     work: impl FnOnce(&mut Scorer, Patient) -> Result<T>,
 ) -> Result<T> {
     with_scorer(scorer, |scorer| {
-        let patient = object(patient, "patient")?.view(scorer.column_count())?;
-        work(scorer, patient)
+        let patient = object(patient, "patient")?;
+        match &patient.exam {
+            Some(exam) => exam.rows(scorer).and_then(|rows| work(scorer, rows.patient())),
+            None => patient.view(scorer.column_count()).and_then(|patient| work(scorer, patient)),
+        }
     })
 }
 
@@ -138,22 +136,6 @@ pub unsafe extern "C" fn roirisk_scorer_set_engine(
     guard(error, || with_scorer(scorer, set))
 }
 
-struct Callback {
-    function: unsafe extern "C" fn(*mut c_void, f64) -> i32,
-    user: *mut c_void,
-}
-
-// SAFETY: it runs only on a thread that the host itself gave the scorer to.
-unsafe impl Send for Callback {}
-unsafe impl Sync for Callback {}
-
-impl Callback {
-    fn goes_on(&self, done: f64) -> bool {
-        // SAFETY: the host vouches for its function. The wrapper undoes any change that it makes to the mode.
-        with_default_mode(|| unsafe { (self.function)(self.user, done) }) == ROIRISK_CONTINUE
-    }
-}
-
 /// Long work calls `progress` with `user` every few milliseconds, and fails with `ROIRISK_ERROR_CANCELLED` if asked
 /// to stop. Quick work may end without a call. NULL removes the callback.
 #[unsafe(no_mangle)]
@@ -164,7 +146,7 @@ pub unsafe extern "C" fn roirisk_scorer_set_progress(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     let set = |scorer: &mut Scorer| {
-        let callback = progress.map(|function| Callback { function, user });
+        let callback = Callback::new(progress, user);
         scorer.set_progress(callback.map(|callback| Box::new(move |done| callback.goes_on(done)) as _));
         Ok(())
     };
@@ -213,7 +195,14 @@ pub unsafe extern "C" fn roirisk_score_patient(
         let model = scorer.model().clone();
         roirisk_result::new(&model, scorer.score(patient, Detail::Whole)?)
     };
-    guard(error, || create(result, "result", || with_patient(scorer, patient, score)))
+    let either = || match &object(patient, "patient")?.exam {
+        Some(exam) => with_scorer(scorer, |scorer| {
+            let findings = exam.score(scorer)?;
+            roirisk_result::of_findings(scorer.model(), &findings)
+        }),
+        None => with_patient(scorer, patient, score),
+    };
+    guard(error, || create(result, "result", either))
 }
 
 /// Works out what each risk rests on.

@@ -1,6 +1,6 @@
 //! Voxel lattices and slice planes in LPS mm.
 
-use super::SlicePlacement;
+use super::limits::MAX_SIDE;
 use crate::{Result, require};
 use nalgebra::{Matrix3, Vector3};
 use std::ops::RangeInclusive;
@@ -9,7 +9,24 @@ pub type Point = Vector3<f64>;
 
 /// These bounds keep rounding errors far below a voxel.
 const VOXEL_MM: RangeInclusive<f64> = 1e-4..=1e4;
-const FARTHEST_ORIGIN_MM: f64 = 1e6;
+pub const FARTHEST_MM: f64 = 1e6;
+/// A direction in the patient that no image's axis is square to. A point on a boundary is moved along it.
+pub const TIE_BREAK: Point = Point::new(1.0, 0.73, 0.41);
+
+/// A slice's DICOM attributes, as they stand in the file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SlicePlacement {
+    /// Image Position (Patient).
+    pub position: [f64; 3],
+    /// Image Orientation (Patient).
+    pub orientation: [f64; 6],
+    /// Pixel Spacing: between rows, then between columns.
+    pub pixel_spacing: [f64; 2],
+    /// Spacing Between Slices, or 0 if absent. The positions overrule it.
+    pub slice_spacing: f64,
+    /// Slice Thickness, or 0 if absent.
+    pub thickness: f64,
+}
 
 /// An unbounded lattice. Its axes need not be perpendicular, which is how gantry tilt is held.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,9 +40,9 @@ pub struct Grid {
 impl Grid {
     pub fn new(origin: Point, axes: [Point; 3]) -> Result<Self> {
         require!(
-            origin.iter().all(|x| x.abs() <= FARTHEST_ORIGIN_MM),
+            origin.iter().all(|x| x.abs() <= FARTHEST_MM),
             InvalidData,
-            "the image's position is not a number within {FARTHEST_ORIGIN_MM} mm of the origin; check its geometry"
+            "the image's position is not a number within {FARTHEST_MM} mm of the origin; check its geometry"
         );
         let [i, j, k] = axes.map(|axis| axis.norm());
         require!(
@@ -76,9 +93,33 @@ impl Grid {
         self.axes.determinant().abs()
     }
 
+    /// Whether the pixels of a slice have the same size and lie along the same lines.
+    pub fn has_pixels_of(&self, other: &Self) -> bool {
+        let seen = (self.inverse * other.axes).abs();
+        (seen[(0, 0)] - 1.0).abs() < 1e-3 && (seen[(1, 1)] - 1.0).abs() < 1e-3
+    }
+
     /// The same lattice, counted from slice `k`.
     pub fn at_slice(&self, k: usize) -> Self {
         Self { origin: self.origin + self.axis(2) * k as f64, ..*self }
+    }
+}
+
+/// The voxels of a whole image.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lattice {
+    pub grid: Grid,
+    pub size: [usize; 3],
+}
+
+impl Lattice {
+    pub fn new(grid: Grid, size: [usize; 3]) -> Result<Self> {
+        require!(
+            size.iter().all(|side| (1..=MAX_SIDE).contains(side)),
+            LimitExceeded,
+            "it spans {size:?} voxels, and the limit is 1 to {MAX_SIDE} a side; check its positions and spacing"
+        );
+        Ok(Self { grid, size })
     }
 }
 

@@ -1,31 +1,52 @@
 //! Measures each map as it is passed.
 
-use super::geometry::{Grid, Plane};
-use super::image::{Identity, Shape};
-use super::outline::trace;
-use super::region::{Region, Run, voxel_count, whole_numbers};
+use super::geometry::{Grid, Lattice, Plane, SlicePlacement};
+use super::identity::{Subject, agree};
+use super::image::{Image, Shape};
+use super::limits::{MAX_MAPS, MAX_ROI_VOXELS, MAX_SIDE};
+use super::lists::{collect, push};
+use super::measured::{Measured, MeasuredFlags, Outline, Roi, same_name};
+use super::mistakes::check_geometry;
+use super::outline::outer_edge;
+use super::region::Region;
+use super::runs::{Run, voxel_count};
 use super::stack::Stack;
 use super::statistics::{Summary, feature_names, summarise};
-use super::table::same_name;
-use super::{Flags, Image, MAX_MAPS, MAX_ROI_VOXELS, MAX_SIDE, Measured, Outline, Roi, collect, push};
-use crate::{Error, ErrorKind, Result, require};
+use crate::{Error, ErrorKind, Progress, Result, require};
+use std::sync::Arc;
+
+/// Bytes of a unit's name.
+const MAX_UNIT: usize = 64;
 
 /// ROIs that wait for their maps. Like a [`Segmentation`](super::Segmentation), it keeps the error of a failed `add`.
 #[derive(Debug)]
 pub struct Measurement {
-    rois: Vec<Roi>,
-    regions: Vec<Region>,
-    notes: Vec<String>,
-    identity: Identity,
-    /// The lattice of mask slices whose spacing is a guess.
-    guessed: Option<Grid>,
+    chosen: Rois,
+    /// Taken from `chosen`, to be shared with the tables.
+    regions: Arc<Vec<Region>>,
+    /// In the order of their names.
     maps: Vec<Map>,
     failure: Option<Error>,
+}
+
+/// What a selection gives.
+#[derive(Debug, Default)]
+pub(super) struct Rois {
+    pub rois: Vec<Roi>,
+    pub regions: Vec<Region>,
+    pub notes: Vec<String>,
+    pub unused: Vec<(u32, String)>,
+    pub subject: Subject,
+    /// The lattice of mask slices whose spacing is a guess.
+    pub guessed: Option<Grid>,
+    /// The mask volumes that the ROIs came from.
+    pub masks: Vec<Lattice>,
 }
 
 #[derive(Debug)]
 struct Map {
     name: String,
+    unit: String,
     state: State,
 }
 
@@ -37,7 +58,10 @@ enum State {
         samples: Vec<Sample>,
         voxels: usize,
     },
-    Done(Vec<Reading>),
+    Done {
+        lattice: Box<Lattice>,
+        readings: Vec<Reading>,
+    },
 }
 
 /// What one ROI has gathered from a map so far.
@@ -53,19 +77,22 @@ struct Sample {
 #[derive(Debug)]
 struct Reading {
     summary: Summary,
-    flags: Flags,
+    flags: MeasuredFlags,
     outline: Option<Outline>,
 }
 
 impl Measurement {
-    pub(super) fn new(
-        rois: Vec<Roi>,
-        regions: Vec<Region>,
-        notes: Vec<String>,
-        identity: Identity,
-        guessed: Option<Grid>,
-    ) -> Self {
-        Self { rois, regions, notes, identity, guessed, maps: Vec::new(), failure: None }
+    pub(super) fn new(mut chosen: Rois) -> Self {
+        Self { regions: Arc::new(std::mem::take(&mut chosen.regions)), chosen, maps: Vec::new(), failure: None }
+    }
+
+    /// Whether any pixel of a slice may be read. If not, [`Pixels::blank`](super::Pixels::blank) can stand in for them.
+    pub fn reaches(&self, slice: &SlicePlacement) -> bool {
+        let crosses = |plane: Plane| {
+            let extents = self.regions.iter().map(|region| region.extent_on(&plane.grid));
+            extents.into_iter().any(|[low, high]| low.z <= 0.0 && high.z >= 0.0)
+        };
+        Plane::from_dicom(slice, [1, 1]).is_ok_and(crosses)
     }
 
     /// Records that a map could not even be passed to [`Self::add`], so that the rest is not taken for the whole.
@@ -75,112 +102,156 @@ impl Measurement {
 
     /// Measures a whole map, or one slice of it. Slices may come in any order, also mixed with those of other maps.
     pub fn add(&mut self, map: &str, image: &Image) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        let outcome = check_name(map).and_then(|()| self.read(map, image).map_err(|error| of_map(map, error)));
-        self.failure = outcome.clone().err();
-        outcome
+        self.add_watched(map, image, Progress::NONE)
+    }
+
+    pub fn add_watched(&mut self, map: &str, image: &Image, progress: Progress) -> Result<()> {
+        self.change(|measurement| {
+            check_name(map)?;
+            measurement.read(map, image, progress).map_err(|error| of_map(map, error))
+        })
     }
 
     /// Checks that each map is whole and covers the ROIs, and gives the table. More maps may be added afterwards.
     pub fn finish(&mut self) -> Result<Measured> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        for map in 0..self.maps.len() {
-            let outcome = self.close(map).map_err(|error| of_map(&self.maps[map].name, error));
-            self.failure = outcome.clone().err();
-            outcome?;
+        self.finish_watched(Progress::NONE)
+    }
+
+    pub fn finish_watched(&mut self, progress: Progress) -> Result<Measured> {
+        let count = self.maps.len();
+        for map in 0..count {
+            let progress = progress.part(map as f64 / count as f64..(map + 1) as f64 / count as f64);
+            self.change(|this| this.close(map, progress).map_err(|error| of_map(&this.maps[map].name, error)))?;
         }
+        self.change(|this| this.check_masks(None))?;
         let maps = collect(self.maps.iter().map(|map| map.name.clone()))?;
-        let columns = collect(feature_names(&maps))?;
-        let (mut rois, mut features) = (collect(self.rois.iter().cloned())?, Vec::new());
+        let (columns, lattices) = (collect(feature_names(&maps))?, collect(self.lattices().map(|(_, of)| of))?);
+        let finest = lattices.iter().min_by(|a, b| a.grid.voxel_volume().total_cmp(&b.grid.voxel_volume()));
+        let (mut rois, mut features, mut xyz_mm) = (collect(self.chosen.rois.iter().cloned())?, Vec::new(), Vec::new());
         features.try_reserve_exact(rois.len() * columns.len())?;
         for (at, roi) in rois.iter_mut().enumerate() {
-            features.push(self.regions[at].volume());
+            let (region, mask) = (&self.regions[at], as_mask(&self.regions[at], finest)?);
+            features.push(mask.as_ref().unwrap_or(region).volume());
+            xyz_mm.extend(mask.as_ref().unwrap_or(region).centroid().iter());
             for map in &self.maps {
-                let State::Done(readings) = &map.state else { continue };
+                let State::Done { readings, .. } = &map.state else { continue };
                 features.extend(readings[at].summary);
                 roi.flags |= readings[at].flags;
                 push(&mut roi.outlines, readings[at].outline.clone())?;
             }
         }
-        let xyz_mm = collect(self.regions.iter().flat_map(|region| <[f64; 3]>::from(region.centroid())))?;
-        Ok(Measured { rois, maps, columns, features, xyz_mm, notes: self.notes.clone() })
+        let units = collect(self.maps.iter().map(|map| map.unit.clone()))?;
+        let (notes, unused, regions) = (self.chosen.notes.clone(), self.chosen.unused.clone(), self.regions.clone());
+        Ok(Measured { rois, maps, units, columns, features, xyz_mm, notes, unused, lattices, regions })
     }
 
-    fn read(&mut self, name: &str, image: &Image) -> Result<()> {
-        self.identity.admit(image)?;
+    fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let outcome = change(self);
+        self.failure = outcome.clone().err();
+        outcome
+    }
+
+    /// Of the maps that are whole.
+    fn lattices(&self) -> impl Iterator<Item = (&str, Lattice)> {
+        self.maps.iter().filter_map(|map| match &map.state {
+            State::Done { lattice, .. } => Some((map.name.as_str(), **lattice)),
+            State::Open { .. } => None,
+        })
+    }
+
+    fn check_masks(&self, one_more: Option<(&str, Lattice)>) -> Result<()> {
+        let maps = collect(self.lattices().chain(one_more))?;
+        self.chosen.masks.iter().try_for_each(|mask| check_geometry(mask, &maps))
+    }
+
+    fn read(&mut self, name: &str, image: &Image, progress: Progress) -> Result<()> {
+        progress.report(0.0)?;
+        self.chosen.subject.admit(image.patient, image.frame_of_reference)?;
         image.values()?;
-        let shape = image.shape()?;
+        require!(
+            image.unit.len() <= MAX_UNIT && !image.unit.contains([';', '\n']),
+            InvalidData,
+            "its unit is no short name; give up to {MAX_UNIT} bytes, with no semicolon"
+        );
         let known = self.maps.iter().position(|map| same_name(&map.name, name));
         require!(known.is_some() || self.maps.len() < MAX_MAPS, LimitExceeded, "the limit is {MAX_MAPS} maps");
-        let state = match (shape, known.map(|at| &mut self.maps[at].state)) {
-            (Shape::Volume(grid), None) => State::Done(self.read_volume(&grid, image)?),
+        let state = match (image.shape()?, known.map(|at| &mut self.maps[at])) {
+            (Shape::Volume(lattice), None) => {
+                State::Done { readings: self.read_volume(name, &lattice, image, progress)?, lattice: lattice.into() }
+            }
             (Shape::Slice(plane), None) => {
                 let (mut stack, mut voxels) = (Box::new(Stack::new(plane)), 0);
                 let mut samples = collect(self.regions.iter().map(|_| Sample::default()))?;
                 read_slice(&self.regions, &plane, image, &mut stack, &mut samples, &mut voxels)?;
                 State::Open { stack, samples, voxels }
             }
-            (Shape::Slice(plane), Some(State::Open { stack, samples, voxels })) => {
+            (Shape::Slice(plane), Some(Map { unit, state: State::Open { stack, samples, voxels }, .. })) => {
+                let same = agree(unit, image.unit)?;
+                require!(same, InvalidData, "its slices are in {unit} and in {}; pass one series", image.unit);
                 return read_slice(&self.regions, &plane, image, stack, samples, voxels);
             }
             _ => return Err(Error::new(ErrorKind::InvalidArgument, "it was given twice; give each map its own name")),
         };
-        push(&mut self.maps, Map { name: name.into(), state })
+        push(&mut self.maps, Map { name: name.into(), unit: image.unit.trim().into(), state })?;
+        self.maps.sort_by_cached_key(|map| map.name.to_lowercase());
+        Ok(())
     }
 
-    fn read_volume(&self, grid: &Grid, image: &Image) -> Result<Vec<Reading>> {
-        let size = image.pixels.size();
-        self.check_cover(grid, size)?;
-        let (mut readings, mut section, mut voxels) = (Vec::new(), Vec::new(), 0);
-        for region in &self.regions {
+    fn read_volume(&self, name: &str, lattice: &Lattice, image: &Image, progress: Progress) -> Result<Vec<Reading>> {
+        self.check_cover(name, lattice)?;
+        let (mut readings, mut voxels) = (Vec::new(), 0);
+        for region in self.regions.iter() {
             let mut sample = Sample::default();
-            let [low, high] = region.extent_on(grid);
-            for k in whole_numbers(low.z, high.z, size[2]).map(|k| k as usize) {
-                let plane = grid.at_slice(k);
-                region.section(&plane, [size[0], size[1]], &mut section)?;
-                sample.gather(&mut section, &plane, image, k, &mut voxels)?;
-            }
+            region.for_each_section(lattice, |k, section| {
+                progress.report(readings.len() as f64 / self.regions.len() as f64)?;
+                sample.gather(section, &lattice.grid.at_slice(k), image, k, &mut voxels)
+            })?;
             push(&mut readings, sample.reading()?)?;
         }
         Ok(readings)
     }
 
-    fn close(&mut self, map: usize) -> Result<()> {
+    fn close(&mut self, map: usize, progress: Progress) -> Result<()> {
         let State::Open { stack, samples, .. } = &mut self.maps[map].state else { return Ok(()) };
-        let ((grid, size), samples) = (stack.whole()?, std::mem::take(samples));
-        self.check_cover(&grid, size)?;
+        let (lattice, samples) = (stack.whole()?, std::mem::take(samples));
+        self.check_cover(&self.maps[map].name, &lattice)?;
         let mut readings = Vec::new();
         for sample in samples {
+            progress.report(readings.len() as f64 / self.regions.len() as f64)?;
             push(&mut readings, sample.reading()?)?;
         }
-        self.maps[map].state = State::Done(readings);
+        self.maps[map].state = State::Done { lattice: lattice.into(), readings };
         Ok(())
     }
 
-    fn check_cover(&self, grid: &Grid, size: [usize; 3]) -> Result<()> {
+    fn check_cover(&self, name: &str, map: &Lattice) -> Result<()> {
         // A map with the masks' own pixels is the image that they were drawn on, and so can refute the guess.
-        if let Some(masks) = self.guessed.filter(|_| size[2] > 1) {
-            let seen = (masks.inverse * grid.axes).abs();
-            let same_pixels = (seen[(0, 0)] - 1.0).abs() < 1e-3 && (seen[(1, 1)] - 1.0).abs() < 1e-3;
+        if let Some(masks) = self.chosen.guessed.filter(|masks| map.size[2] > 1 && masks.has_pixels_of(&map.grid)) {
             require!(
-                !same_pixels || (seen[(2, 2)] - 1.0).abs() < 0.02,
+                ((masks.inverse * map.grid.axis(2)).z.abs() - 1.0).abs() < 0.02,
                 InvalidData,
                 "the segmentation has this map's pixels, but its slice spacing is unconfirmed and differs from the \
                  map's; save it with the right Spacing Between Slices"
             );
         }
-        match self.regions.iter().position(|region| !region.lies_in(grid, size)) {
-            None => Ok(()),
-            Some(roi) => {
-                let message = format!(
-                    "the mask of segment {} lies partly or wholly outside the map; check that the map is whole and \
-                     that they belong together, or leave the segment out",
-                    self.rois[roi].segment
-                );
-                Err(Error::new(ErrorKind::InvalidData, message).at_roi(roi))
-            }
+        let Some(roi) = self.regions.iter().position(|region| !region.lies_in(map)) else { return Ok(()) };
+        let mut message = format!(
+            "the mask of segment {} lies partly or wholly outside the map; check that the map is whole and that they \
+             belong together, or leave the segment out",
+            self.chosen.rois[roi].segment
+        );
+        if let Err(likely_cause) = self.check_masks(Some((name, *map))) {
+            message = format!("{message}. Note that {likely_cause}");
         }
+        Err(Error::new(ErrorKind::InvalidData, message).at_roi(roi))
     }
+}
+
+/// A drawn ROI has the volume and centroid of the mask that it gives on a map, so that a model trained on masks fits.
+fn as_mask(region: &Region, map: Option<&Lattice>) -> Result<Option<Region>> {
+    let Some(map) = map.filter(|_| region.is_drawn()) else { return Ok(None) };
+    Ok(Some(region.voxels_of(map)?).filter(|runs| !runs.is_empty()).map(|runs| Region::new(map.grid, runs)))
 }
 
 fn read_slice(
@@ -237,10 +308,10 @@ impl Sample {
             "its values are too large to add up; check the pixel type and the rescale"
         );
         if voxels == 0 {
-            return Ok(Reading { summary, flags: Flags::TOO_SMALL, outline: None });
+            return Ok(Reading { summary, flags: MeasuredFlags::TOO_SMALL, outline: None });
         }
-        let flags = if self.values.len() < voxels { Flags::NAN_VOXELS } else { Flags::default() };
-        Ok(Reading { summary, flags, outline: Some(Outline { slice: self.slice, points: trace(&self.largest)? }) })
+        let flags = if self.values.len() < voxels { MeasuredFlags::NAN_VOXELS } else { MeasuredFlags::default() };
+        Ok(Reading { summary, flags, outline: Some(Outline { slice: self.slice, points: outer_edge(&self.largest)? }) })
     }
 }
 
@@ -254,9 +325,5 @@ fn check_name(map: &str) -> Result<()> {
 }
 
 fn of_map(name: &str, error: Error) -> Error {
-    let named = Error::new(error.kind(), format!("map '{name}': {error}"));
-    match error.roi() {
-        Some(roi) => named.at_roi(roi),
-        None => named,
-    }
+    error.within(format_args!("map '{name}'"))
 }

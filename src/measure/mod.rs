@@ -1,4 +1,4 @@
-//! From voxels and a segmentation to a row of features for each ROI.
+//! From voxels, and masks or contours, to a row of features for each ROI.
 //!
 //! Masks come first and are kept as runs of voxels. Each map is then measured as it is passed, whole or slice by
 //! slice, so no image is copied and no borrowed memory outlives a call.
@@ -22,58 +22,34 @@
 //! # Ok::<(), roirisk::Error>(())
 //! ```
 
+mod drawing;
+mod figure;
 mod geometry;
+pub(crate) mod identity;
 mod image;
+mod limits;
+pub(crate) mod lists;
+mod measured;
 mod measurement;
+mod mistakes;
 mod outline;
 mod pieces;
 mod pixels;
 mod region;
+mod runs;
 mod segmentation;
 mod selection;
 mod stack;
 mod statistics;
-mod table;
 
-pub use image::{Image, Placement, RealWorld, Rescale, SlicePlacement};
+pub use drawing::{Drawing, Likelihood};
+pub use geometry::SlicePlacement;
+pub use image::{Image, Placement, RealWorld, Rescale};
+pub use limits::*;
+pub use measured::{Measured, MeasuredFlags, Outline, Roi};
 pub use measurement::Measurement;
 pub use pixels::{PixelType, Pixels};
+pub use runs::Run;
 pub use segmentation::{Code, Content, Segment, Segmentation};
 pub use selection::Selection;
 pub use statistics::{STATISTICS, feature_names};
-pub use table::{Flags, Measured, Outline, Roi};
-
-use crate::Result;
-
-/// Voxels along one axis of an image, and slices of one map.
-pub const MAX_SIDE: usize = 65_535;
-/// Voxels of one image.
-pub const MAX_VOXELS: u64 = 1 << 31;
-/// Segments of one segmentation.
-pub const MAX_SEGMENTS: usize = crate::limits::MAX_ROIS;
-/// Mask slices of one segmentation.
-pub const MAX_MASK_SLICES: usize = 1 << 20;
-/// Unbroken stretches of voxels along the rows of one segmentation.
-pub const MAX_RUNS: usize = 1 << 25;
-/// Voxels of one map that lie in ROIs. A voxel counts once for each ROI that holds it.
-pub const MAX_ROI_VOXELS: usize = 1 << 28;
-/// Maps of one measurement.
-pub const MAX_MAPS: usize = 500;
-
-/// `Vec::push` that reports a failed allocation.
-#[inline]
-fn push<T>(list: &mut Vec<T>, item: T) -> Result<()> {
-    list.try_reserve(1)?;
-    list.push(item);
-    Ok(())
-}
-
-/// `Iterator::collect` that reports a failed allocation.
-fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
-    let (items, mut list) = (items.into_iter(), Vec::new());
-    list.try_reserve(items.size_hint().0)?;
-    for item in items {
-        push(&mut list, item)?;
-    }
-    Ok(list)
-}

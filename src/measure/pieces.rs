@@ -1,7 +1,7 @@
 //! Connected pieces, by union–find over runs.
 
-use super::region::{Run, row_of, voxel_count};
-use super::{collect, push};
+use super::lists::{collect, push};
+use super::runs::{Run, row_of, voxel_count};
 use crate::Result;
 
 /// Calls `take` with the sorted runs of each piece. Voxels that share a face, an edge or a corner are connected.

@@ -1,6 +1,6 @@
 //! A checked view of the host's voxel buffer.
 
-use super::{MAX_SIDE, MAX_VOXELS};
+use super::limits::{MAX_SIDE, MAX_VOXELS};
 use crate::{Result, require};
 use std::ops::Range;
 
@@ -83,10 +83,15 @@ impl<'a> Pixels<'a> {
         Self::new(bytes, kind, [columns, rows, 1], first, [kind.width() as isize, row as isize, 0])
     }
 
+    /// Zeros, which stand in for voxels that will not be read.
+    pub fn blank(size: [usize; 3]) -> Result<Self> {
+        Self::new(&[0], PixelType::U8, size, 0, [0; 3])
+    }
+
     /// Takes only the low `bits` of each integer (DICOM's Bits Stored), and its sign from the highest of them.
     pub fn with_bits_stored(mut self, bits: u32) -> Result<Self> {
         let all = if self.kind == PixelType::Bit { 1 } else { 8 * self.kind.width() as u32 };
-        let least = if matches!(self.kind, PixelType::F32 | PixelType::F64) { all } else { 1 };
+        let least = if self.holds_integers() { 1 } else { all };
         require!((least..=all).contains(&bits), InvalidData, "{bits} bits stored do not fit a pixel of {all} bits");
         self.spare_bits = all - bits;
         Ok(self)
@@ -102,6 +107,10 @@ impl<'a> Pixels<'a> {
             "an image of {i}×{j}×{k} voxels is over the limit of {MAX_SIDE} a side and {MAX_VOXELS} in all; crop it"
         );
         Ok(())
+    }
+
+    pub(super) fn holds_integers(&self) -> bool {
+        !matches!(self.kind, PixelType::F32 | PixelType::F64)
     }
 
     pub(super) fn size(&self) -> [usize; 3] {

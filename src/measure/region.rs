@@ -1,54 +1,13 @@
 //! A set of voxels, held as runs along the rows of its own lattice.
 
-use super::geometry::{Grid, Point};
-use super::push;
-use crate::Result;
-use std::ops::Range;
-
-/// Voxels `start..end` of a row. Runs sort by slice, row and start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Run {
-    pub slice: u32,
-    pub row: u32,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Run {
-    pub fn columns(&self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    /// The first and last voxel.
-    fn ends(&self) -> [Point; 2] {
-        [self.start, self.end - 1].map(|i| Point::new(i.into(), self.row.into(), self.slice.into()))
-    }
-}
-
-pub fn voxel_count(runs: &[Run]) -> u64 {
-    runs.iter().map(|run| u64::from(run.end - run.start)).sum()
-}
-
-/// Where the runs of one row stand in a sorted list.
-pub fn row_of(runs: &[Run], slice: u32, row: u32) -> Range<usize> {
-    let start = runs.partition_point(|run| (run.slice, run.row) < (slice, row));
-    start..start + runs[start..].iter().take_while(|run| (run.slice, run.row) == (slice, row)).count()
-}
-
-pub fn contains(runs: &[Run], slice: u32, row: u32, column: u32) -> bool {
-    let after = runs.partition_point(|run| (run.slice, run.row, run.start) <= (slice, row, column));
-    runs[..after].last().is_some_and(|run| (run.slice, run.row) == (slice, row) && column < run.end)
-}
-
-/// Appends a run, or lengthens the last one if they touch.
-#[inline]
-pub fn append(runs: &mut Vec<Run>, run: Run) -> Result<()> {
-    match runs.last_mut() {
-        Some(last) if (last.slice, last.row, last.end) == (run.slice, run.row, run.start) => last.end = run.end,
-        _ => push(runs, run)?,
-    }
-    Ok(())
-}
+use super::figure::Figure;
+use super::geometry::{Grid, Lattice, Point, TIE_BREAK};
+use super::identity::UidMaker;
+use super::limits::MAX_RUNS;
+use super::lists::{collect, push};
+use super::runs::{Run, append, merge_runs, row_of, run_at, voxel_count, whole_numbers};
+use crate::{Result, require};
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Region {
@@ -58,13 +17,109 @@ pub struct Region {
     voxels: u64,
     /// The lowest and highest index along each axis.
     bounds: [Point; 2],
+    /// What was drawn, if the runs are only a fine likeness of it.
+    figures: Option<Arc<Vec<Figure>>>,
+    /// Whether the figures have other pieces besides this one.
+    is_part: bool,
 }
 
 impl Region {
     pub fn new(grid: Grid, runs: Vec<Run>) -> Self {
         let nothing = [Point::repeat(f64::MAX), Point::repeat(f64::MIN)];
         let bounds = runs.iter().flat_map(Run::ends).fold(nothing, |[low, high], end| [low.inf(&end), high.sup(&end)]);
-        Self { grid, voxels: voxel_count(&runs), runs, bounds }
+        Self { grid, voxels: voxel_count(&runs), runs, bounds, figures: None, is_part: false }
+    }
+
+    /// `None` if the figure is empty.
+    pub fn drawn(figure: Figure) -> Result<Option<Self>> {
+        let Lattice { grid, size } = figure.fine_lattice()?;
+        let (mut runs, mut section) = (Vec::new(), Vec::new());
+        for k in 0..size[2] {
+            section.clear();
+            figure.add_section(&grid.at_slice(k), [size[0], size[1]], &mut section)?;
+            add_slice(&mut runs, &section, k as u32)?;
+        }
+        // A sliver may hold a map's voxel and none of the likeness, so the bounds are the figure's.
+        let bounds = [Point::zeros(), Point::from(size.map(|side| side as f64 - 1.0))];
+        Ok((!runs.is_empty()).then(|| Self { bounds, figures: Some(Arc::new(vec![figure])), ..Self::new(grid, runs) }))
+    }
+
+    /// The union, on the finest of the regions' lattices.
+    pub fn union(mut regions: Vec<Self>) -> Result<Option<Self>> {
+        let grids = regions.iter().map(|region| region.grid);
+        let finest = grids.min_by(|a, b| a.voxel_volume().total_cmp(&b.voxel_volume()));
+        let Some(finest) = finest.filter(|_| regions.len() > 1) else { return Ok(regions.pop()) };
+        let boxes = regions.iter().map(|region| region.extent_on(&finest));
+        let [low, high] = boxes.reduce(|a, b| [a[0].inf(&b[0]), a[1].sup(&b[1])]).unwrap_or_default();
+        let (first, last) = (low.map(f64::ceil), high.map(f64::floor));
+        let size = (last - first).map(|span| span as usize + 1).into();
+        let lattice = Lattice::new(Grid { origin: finest.to_mm(first), ..finest }, size)?;
+        let mut runs = Vec::new();
+        for region in &regions {
+            region.for_each_section(&lattice, |k, section| add_slice(&mut runs, section, k as u32))?;
+        }
+        merge_runs(&mut runs);
+        let figures: Option<Vec<_>> = regions.iter().map(|region| region.figures.as_deref()).collect();
+        let figures = figures.map(|lists| Arc::new(lists.into_iter().flatten().cloned().collect()));
+        Ok((!runs.is_empty()).then(|| Self { figures, ..Self::new(lattice.grid, runs) }))
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// The region of some of these runs.
+    pub fn part(&self, runs: &[Run]) -> Result<Self> {
+        let part = Self { figures: self.figures.clone(), ..Self::new(self.grid, collect(runs.iter().copied())?) };
+        Ok(if runs.len() < self.runs.len() {
+            Self { is_part: true, ..part }
+        } else {
+            Self { bounds: self.bounds, ..part }
+        })
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        self.figures.is_some()
+    }
+
+    /// The voxels of an image whose centres lie in this region.
+    pub fn voxels_of(&self, image: &Lattice) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        self.for_each_section(image, |k, section| add_slice(&mut runs, section, k as u32))?;
+        Ok(runs)
+    }
+
+    /// Gives each slice of an image that the region may reach, with its section.
+    pub fn for_each_section(
+        &self,
+        image: &Lattice,
+        mut take: impl FnMut(usize, &mut Vec<Run>) -> Result<()>,
+    ) -> Result<()> {
+        let ([low, high], mut section) = (self.extent_on(&image.grid), Vec::new());
+        for k in whole_numbers(low.z, high.z, image.size[2]).map(|k| k as usize) {
+            self.section(&image.grid.at_slice(k), [image.size[0], image.size[1]], &mut section)?;
+            take(k, &mut section)?;
+        }
+        Ok(())
+    }
+
+    /// The centre of the voxel that holds the centroid or, if that lies outside, of the nearest run.
+    pub fn inner_point(&self) -> Point {
+        let centroid = self.centroid();
+        let own = (self.grid.to_index(centroid) + self.nudge()).map(f64::round);
+        let middles = self.runs.iter().map(|run| (run.ends().iter().sum::<Point>() / 2.0).map(f64::floor));
+        let distance = |index: &Point| (self.grid.to_mm(*index) - centroid).norm_squared();
+        let nearest = || middles.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(own);
+        self.grid.to_mm(if self.holds(own) { own } else { nearest() }).map(|mm| (mm * 1e6).round() / 1e6)
+    }
+
+    /// Feeds the size and place, which depend neither on how the mask is stored nor on what else it holds.
+    pub fn identify(&self, maker: &mut UidMaker) {
+        maker.feed(self.voxels.to_le_bytes());
+        // The odd shift keeps round positions clear of the rounding.
+        for mm in self.centroid().iter() {
+            maker.feed((((mm + 0.1837) * IDENTITY_STEPS_IN_MM).floor() as i64).to_le_bytes());
+        }
     }
 
     pub fn volume(&self) -> f64 {
@@ -80,13 +135,15 @@ impl Region {
     /// The corners of a box around the whole voxels, in the indices of another lattice.
     pub fn extent_on(&self, other: &Grid) -> [Point; 2] {
         let [low, high] = self.bounds;
+        // A figure may reach a voxel past its likeness.
+        let reach = if self.is_drawn() { 1.5 } else { 0.5 + 2.0 * NUDGE };
         let centre = other.to_index(self.grid.to_mm((low + high) / 2.0));
-        let half = (other.inverse * self.grid.axes).abs() * ((high - low) / 2.0).add_scalar(0.5 + 2.0 * NUDGE);
+        let half = (other.inverse * self.grid.axes).abs() * ((high - low) / 2.0).add_scalar(reach);
         [centre - half, centre + half]
     }
 
     /// Whether every voxel's centre lies in an image.
-    pub fn lies_in(&self, grid: &Grid, size: [usize; 3]) -> bool {
+    pub fn lies_in(&self, Lattice { grid, size }: &Lattice) -> bool {
         let (shift, turn) = (grid.to_index(self.grid.origin), grid.inverse * self.grid.axes);
         let inside =
             |index: Point| (0..3).all(|a| index[a] >= -0.5 - NUDGE && index[a] <= size[a] as f64 - 0.5 + NUDGE);
@@ -99,6 +156,10 @@ impl Region {
         let [low, high] = self.extent_on(plane);
         if low.z > 0.0 || high.z < 0.0 {
             return Ok(());
+        }
+        if let Some(figures) = &self.figures {
+            figures.iter().try_for_each(|figure| figure.add_section(plane, size, section))?;
+            return if self.is_part { self.keep_own(plane, section) } else { Ok(()) };
         }
         // Pixel (u, v) lies in the voxel floor(corner + u·across + v·down).
         let corner = self.grid.to_index(plane.origin).add_scalar(0.5) + self.nudge();
@@ -134,16 +195,31 @@ impl Region {
         Ok(())
     }
 
+    /// Keeps the pixels that lie in or next to this piece, and so not those of the figures' other pieces.
+    fn keep_own(&self, plane: &Grid, section: &mut Vec<Run>) -> Result<()> {
+        let steps = [0.0, -1.0, 1.0];
+        for run in std::mem::take(section) {
+            for column in run.start..run.end {
+                let voxel = self.grid.to_index(plane.to_mm(Point::new(column.into(), run.row.into(), 0.0)));
+                let voxel = (voxel + self.nudge()).map(f64::round);
+                if (0..9).any(|n| self.holds(voxel + Point::new(steps[n % 3], steps[n / 3], 0.0))) {
+                    append(section, Run { start: column, end: column + 1, ..run })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     fn holds(&self, voxel: Point) -> bool {
         (0..3).all(|a| voxel[a] >= self.bounds[0][a] && voxel[a] <= self.bounds[1][a])
-            && contains(&self.runs, voxel.z as u32, voxel.y as u32, voxel.x as u32)
+            && run_at(&self.runs, voxel.z as u32, voxel.y as u32, voxel.x as u32).is_some()
     }
 
     /// Settles a point on the face between two voxels. The direction is fixed in the patient, so that the answer
     /// depends neither on rounding nor on how the mask is stored.
     fn nudge(&self) -> Point {
-        (self.grid.axes.transpose() * Point::new(1.0, 0.73, 0.41)).map(|along| NUDGE.copysign(along))
+        (self.grid.axes.transpose() * TIE_BREAK).map(|along| NUDGE.copysign(along))
     }
 
     /// The share of this region's voxels whose centres lie in another region.
@@ -164,10 +240,16 @@ impl Region {
     }
 }
 
+fn add_slice(runs: &mut Vec<Run>, section: &[Run], slice: u32) -> Result<()> {
+    require!(
+        runs.len() + section.len() <= MAX_RUNS,
+        LimitExceeded,
+        "an ROI is over the limit of {MAX_RUNS} runs of voxels; check its size"
+    );
+    section.iter().try_for_each(|&run| push(runs, Run { slice, ..run }))
+}
+
+/// Coarse enough for the rounding of positions in files, and too fine for two lesions of one size to share a step.
+const IDENTITY_STEPS_IN_MM: f64 = 2.0;
 /// In voxels.
 const NUDGE: f64 = 2.345e-3;
-
-/// The indices below `count` that lie from `low` to `high`.
-pub fn whole_numbers(low: f64, high: f64, count: usize) -> Range<u32> {
-    low.ceil() as u32..((high.floor() + 1.0) as u32).min(count as u32)
-}

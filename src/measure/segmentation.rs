@@ -1,18 +1,23 @@
-//! Collects label maps and masks into segments.
+//! Collects label maps, masks and drawings into segments.
 
-use super::geometry::Grid;
-use super::image::{Identity, Shape, unpadded};
-use super::region::{Run, append};
+use super::drawing::{Drawing, Likelihood, Sketch};
+use super::geometry::{Grid, Lattice};
+use super::identity::{Subject, unpadded};
+use super::image::{Image, Shape, Values};
+use super::limits::{MAX_CONTOUR_POINTS, MAX_MASK_SLICES, MAX_RUNS, MAX_SEGMENTS};
+use super::lists::{collect, push};
+use super::measured::Measured;
+use super::pixels::Pixels;
+use super::runs::{Run, append};
 use super::stack::{Sparse, Stack};
-use super::{Image, MAX_MASK_SLICES, MAX_RUNS, MAX_SEGMENTS, Pixels, RealWorld, collect, push};
-use crate::{Error, Result, require};
+use crate::{Error, Progress, Result, require};
 use std::collections::BTreeMap;
 
 /// Bytes of a segment's name or of a part of a code.
 const MAX_TEXT: usize = 1024;
 const MAX_CODES: usize = 16;
 
-/// What the values of a segmentation's image mean. 0 and NaN are background in each case.
+/// What the values of a segmentation's image mean. NaN is background, and so is 0 unless a layer names it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Content<'a> {
     /// Each whole number marks the segment of that number.
@@ -40,6 +45,13 @@ pub struct Segment {
     /// Empty if it has none.
     pub name: String,
     pub codes: Vec<Code>,
+    /// The UID by which its maker follows it from one edit or exam to the next, or "".
+    pub tracking_uid: String,
+    /// The frame of reference of its drawings, or "".
+    pub frame_of_reference: String,
+    /// Its layer and label value in a file, where they are not 0 and its number.
+    pub stored_as: Option<[u32; 2]>,
+    pub(super) sketch: Sketch,
     pub(super) source: Option<Source>,
     /// For `Source::Slices`, a run's slice is its place in the order of arrival.
     pub(super) runs: Vec<Run>,
@@ -51,6 +63,26 @@ pub(super) enum Source {
     /// An index into `Segmentation::volumes`.
     Volume(usize),
     Slices,
+    Drawn,
+}
+
+/// A mask volume.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Volume {
+    pub as_given: Lattice,
+    /// The lattice of its runs.
+    pub in_memory_order: Grid,
+}
+
+/// How one image's values become runs.
+#[derive(Clone, Copy)]
+struct Scan<'a> {
+    content: Content<'a>,
+    values: Values,
+    /// How far a value may lie from a whole label.
+    rounding: f64,
+    source: Source,
+    first_slice: usize,
 }
 
 /// Segments and their voxels. After a failed `add` it keeps giving that error, so that a host that misses the error
@@ -58,12 +90,15 @@ pub(super) enum Source {
 #[derive(Clone, Debug, Default)]
 pub struct Segmentation {
     segments: BTreeMap<u32, Segment>,
-    pub(super) identity: Identity,
-    pub(super) volumes: Vec<Grid>,
+    pub(super) subject: Subject,
+    pub(super) volumes: Vec<Volume>,
+    /// The maps that it may have been drawn on.
+    pub(super) backdrop: Option<(Vec<Lattice>, Likelihood)>,
     stack: Option<Stack>,
     /// Each slice's place in the stack, with a segment that it speaks for, or `None` for all.
     claims: Vec<(usize, Option<u32>)>,
     run_count: usize,
+    point_count: usize,
     failure: Option<Error>,
 }
 
@@ -71,6 +106,18 @@ impl Segmentation {
     /// Names a segment, before or after its voxels are added. This is optional.
     pub fn describe(&mut self, number: u32, name: &str) -> Result<()> {
         self.segment(number)?.name = short_text(name)?;
+        Ok(())
+    }
+
+    /// Gives a segment a lasting identity, such as a SEG's Tracking UID.
+    pub fn track(&mut self, number: u32, uid: &str) -> Result<()> {
+        let uid = unpadded(uid);
+        require!(
+            uid.len() <= 64 && uid.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'),
+            InvalidData,
+            "the tracking UID of segment {number} is no UID; give up to 64 digits and dots"
+        );
+        self.segment(number)?.tracking_uid = uid.into();
         Ok(())
     }
 
@@ -85,8 +132,43 @@ impl Segmentation {
     /// Adds a volume, or one slice. Each volume may have a grid of its own. The slices share one, but may come in any
     /// order and leave out empty ones.
     pub fn add(&mut self, image: &Image, content: Content) -> Result<()> {
+        self.add_watched(image, content, Progress::NONE)
+    }
+
+    pub fn add_watched(&mut self, image: &Image, content: Content, progress: Progress) -> Result<()> {
+        self.change(|segmentation| segmentation.read(image, content, progress))
+    }
+
+    /// Adds a contour or a sphere to a segment.
+    pub fn draw(&mut self, number: u32, drawing: Drawing) -> Result<()> {
+        self.change(|segmentation| {
+            segmentation.point_count += segmentation.claim(number, Source::Drawn)?.sketch.add(drawing)?;
+            let count = segmentation.point_count;
+            require!(count <= MAX_CONTOUR_POINTS, LimitExceeded, "it is over the limit of {MAX_CONTOUR_POINTS} points");
+            Ok(())
+        })
+    }
+
+    /// Says whose it is, where no image does. Either may be "".
+    pub fn set_subject(&mut self, patient: &str, frame_of_reference: &str) -> Result<()> {
+        self.change(|segmentation| segmentation.subject.admit(patient, frame_of_reference))
+    }
+
+    /// Whether it has contours or mask slices whose depth is not certain without [`Self::set_backdrop`].
+    pub fn needs_backdrop(&self) -> bool {
+        let has_no_depth = |s: &Segment| s.source == Some(Source::Drawn) && s.sketch.depth.is_none();
+        self.segments().any(|segment| has_no_depth(segment) && segment.sketch.sphere().is_none())
+            || self.stack.as_ref().is_some_and(|stack| !stack.sparse(&[]).is_ok_and(|sparse| !sparse.is_guess))
+    }
+
+    /// Offers the slices of some measured maps as those that were drawn on.
+    pub fn set_backdrop(&mut self, maps: &Measured, likelihood: Likelihood) {
+        self.backdrop = Some((maps.lattices.clone(), likelihood));
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.check()?;
-        let outcome = self.read(image, content).map_err(of_segmentation);
+        let outcome = change(self).map_err(of_segmentation);
         self.failure = outcome.clone().err();
         outcome
     }
@@ -100,7 +182,7 @@ impl Segmentation {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    fn segment(&mut self, number: u32) -> Result<&mut Segment> {
+    pub(crate) fn segment(&mut self, number: u32) -> Result<&mut Segment> {
         require!(
             self.segments.len() < MAX_SEGMENTS || self.segments.contains_key(&number),
             LimitExceeded,
@@ -109,8 +191,18 @@ impl Segmentation {
         Ok(self.segments.entry(number).or_insert_with(|| Segment { number, ..Segment::default() }))
     }
 
-    fn read(&mut self, image: &Image, content: Content) -> Result<()> {
-        self.identity.admit(image)?;
+    fn claim(&mut self, number: u32, source: Source) -> Result<&mut Segment> {
+        let segment = self.segment(number)?;
+        require!(
+            *segment.source.get_or_insert(source) == source,
+            InvalidData,
+            "segment {number} is in two volumes, or in two of a volume, slices and drawings; give each a number of its own"
+        );
+        Ok(segment)
+    }
+
+    fn read(&mut self, image: &Image, content: Content, progress: Progress) -> Result<()> {
+        self.subject.admit(image.patient, image.frame_of_reference)?;
         let mut layer = Vec::new();
         let named = match content {
             Content::Labels => Vec::new(),
@@ -118,9 +210,9 @@ impl Segmentation {
                 layer = collect(pairs.iter().copied())?;
                 layer.sort_unstable();
                 require!(
-                    layer.iter().all(|pair| pair.0 > 0) && layer.windows(2).all(|two| two[0].0 != two[1].0),
+                    layer.windows(2).all(|two| two[0].0 != two[1].0),
                     InvalidData,
-                    "the segments of a layer must have different label values, above 0"
+                    "the segments of a layer must have different label values"
                 );
                 collect(layer.iter().map(|pair| pair.1))?
             }
@@ -133,11 +225,20 @@ impl Segmentation {
         named.iter().try_for_each(|&number| self.segment(number).map(drop))?;
         let content = if let Content::Layer(_) = content { Content::Layer(&layer) } else { content };
 
+        let values = image.values()?;
+        // Labels that were scaled into integers come back up to half a step off.
+        let step = if image.pixels.holds_integers() { values.mapping.rescale.slope.abs() } else { 0.0 };
+        let rounding = if step < 0.5 { ROUNDING + step / 2.0 } else { ROUNDING };
+        let scan = |source, first_slice| Scan { content, values, rounding, source, first_slice };
+
         match image.shape()? {
-            Shape::Volume(grid) => {
+            Shape::Volume(as_given) => {
                 let (pixels, order) = image.pixels.in_memory_order();
-                push(&mut self.volumes, grid.reordered(image.pixels.size(), order)?)?;
-                self.scan(&pixels, image.values()?, content, Source::Volume(self.volumes.len() - 1), 0)
+                push(
+                    &mut self.volumes,
+                    Volume { as_given, in_memory_order: as_given.grid.reordered(as_given.size, order)? },
+                )?;
+                self.scan(&pixels, scan(Source::Volume(self.volumes.len() - 1), 0), progress)
             }
             Shape::Slice(plane) => {
                 let stack = self.stack.get_or_insert_with(|| Stack::new(plane));
@@ -148,17 +249,20 @@ impl Segmentation {
                     push(&mut self.claims, (slice, None))?;
                 }
                 named.iter().try_for_each(|&number| push(&mut self.claims, (slice, Some(number))))?;
-                self.scan(&image.pixels, image.values()?, content, Source::Slices, slice)
+                self.scan(&image.pixels, scan(Source::Slices, slice), progress)
             }
         }
     }
 
-    fn scan(&mut self, pixels: &Pixels, values: RealWorld, content: Content, from: Source, slice: usize) -> Result<()> {
+    fn scan(&mut self, pixels: &Pixels, scan: Scan, progress: Progress) -> Result<()> {
         const BLOCK: usize = 64;
         let [columns, rows, slices] = pixels.size();
-        let skips_blanks = values.of(0.0) == 0.0;
+        let skips_blanks = scan.values.of(0.0) == 0.0 && !matches!(scan.content, Content::Layer([(0, _), ..]));
         let mut stored = Vec::new();
         for (k, j) in (0..slices).flat_map(|k| (0..rows).map(move |j| (k, j))) {
+            if j == 0 {
+                progress.report(k as f64 / slices as f64)?;
+            }
             if skips_blanks && pixels.is_blank(0..columns, j, k) {
                 continue;
             }
@@ -170,8 +274,13 @@ impl Segmentation {
                 stored.clear();
                 pixels.read(block, j, k, &mut stored)?;
                 for equal in stored.chunk_by(|a, b| a == b) {
-                    let run = Run { slice: (slice + k) as u32, row: j as u32, start, end: start + equal.len() as u32 };
-                    self.mark(run, values.of(equal[0]), content, from)?;
+                    let run = Run {
+                        slice: (scan.first_slice + k) as u32,
+                        row: j as u32,
+                        start,
+                        end: start + equal.len() as u32,
+                    };
+                    self.mark(run, scan.values.of(equal[0]), &scan)?;
                     start = run.end;
                 }
             }
@@ -179,11 +288,12 @@ impl Segmentation {
         Ok(())
     }
 
-    fn mark(&mut self, run: Run, value: f64, content: Content, source: Source) -> Result<()> {
-        if value == 0.0 || value.is_nan() {
+    fn mark(&mut self, run: Run, value: f64, scan: &Scan) -> Result<()> {
+        if value.is_nan() {
             return Ok(());
         }
-        let number = match content {
+        let label = |value| label(value, scan.rounding);
+        let number = match scan.content {
             Content::Labels => Some(label(value)?).filter(|&label| label > 0),
             Content::Layer(pairs) => pairs.binary_search_by_key(&label(value)?, |p| p.0).ok().map(|at| pairs[at].1),
             Content::Mask { segment } => (label(value)? > 0).then_some(segment),
@@ -193,17 +303,12 @@ impl Segmentation {
                     InvalidData,
                     "the fractional mask holds {value}, outside 0 to {full}; give its true maximum"
                 );
-                self.segment(segment)?.has_fractions |= value < full;
+                self.segment(segment)?.has_fractions |= value != 0.0 && value < full;
                 (value >= full / 2.0).then_some(segment)
             }
         };
         let Some(number) = number else { return Ok(()) };
-        let segment = self.segment(number)?;
-        require!(
-            *segment.source.get_or_insert(source) == source,
-            InvalidData,
-            "segment {number} is in two volumes, or in a volume and in slices; give each mask a number of its own"
-        );
+        let segment = self.claim(number, scan.source)?;
         let before = segment.runs.len();
         append(&mut segment.runs, run)?;
         self.run_count += segment.runs.len() - before;
@@ -218,7 +323,7 @@ impl Segmentation {
     /// The lattice of the slices, if there are any.
     pub(super) fn align(&self) -> Result<Option<Sparse>> {
         let Some(stack) = &self.stack else { return Ok(None) };
-        let sparse = stack.sparse()?;
+        let sparse = stack.sparse(self.backdrop.as_ref().map_or(&[], |(images, _)| images))?;
         let mut claims = collect(self.claims.iter().map(|&(slice, segment)| (sparse.slices[slice], segment, slice)))?;
         claims.sort_unstable();
         for pair in claims.windows(2) {
@@ -235,16 +340,16 @@ impl Segmentation {
 }
 
 pub(super) fn of_segmentation(error: Error) -> Error {
-    Error::new(error.kind(), format!("the segmentation: {error}"))
+    error.within("the segmentation")
 }
 
-/// Files that store labels scaled give them back a little off.
+/// Labels that were stored as floats may be this far off.
 const ROUNDING: f64 = 1e-3;
 
-fn label(value: f64) -> Result<u32> {
+fn label(value: f64, rounding: f64) -> Result<u32> {
     let whole = value.round();
     require!(
-        (value - whole).abs() <= ROUNDING && (0.0..=f64::from(u32::MAX)).contains(&whole),
+        (value - whole).abs() <= rounding && (0.0..=f64::from(u32::MAX)).contains(&whole),
         InvalidData,
         "it holds {value}, which is negative or fractional and so no label; threshold a probability map, and resample \
          labels by nearest neighbour"

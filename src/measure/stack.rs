@@ -1,7 +1,8 @@
 //! Sorts slices, checks them, and fits one lattice through them.
 
-use super::geometry::{Grid, Plane, Point};
-use super::{MAX_SIDE, collect, push};
+use super::geometry::{Grid, Lattice, Plane, Point};
+use super::limits::MAX_SIDE;
+use super::lists::{collect, push};
 use crate::{Result, require};
 
 /// How far, in voxels, a slice may lie from its place. DICOM positions are rounded, at times to 0.1 mm.
@@ -54,7 +55,7 @@ impl Stack {
     }
 
     /// The lattice and size of a map, which must have each slice once.
-    pub fn whole(&self) -> Result<(Grid, [usize; 3])> {
+    pub fn whole(&self) -> Result<Lattice> {
         let (order, gaps) = self.sorted()?;
         let mut ranked = collect(gaps.iter().copied())?;
         ranked.sort_unstable_by(f64::total_cmp);
@@ -83,11 +84,12 @@ impl Stack {
             );
         }
         let grid = self.fit(&order, &collect(0..order.len() as u32)?, lone)?;
-        Ok((grid, [self.first.size[0], self.first.size[1], order.len()]))
+        Lattice::new(grid, [self.first.size[0], self.first.size[1], order.len()])
     }
 
-    /// The lattice of masks, which may share a position and leave out empty slices.
-    pub fn sparse(&self) -> Result<Sparse> {
+    /// The lattice of masks, which may share a position and leave out empty slices. They may have been drawn on one of
+    /// `images`.
+    pub fn sparse(&self, images: &[Lattice]) -> Result<Sparse> {
         let (order, gaps) = self.sorted()?;
         let tolerance = self.first.tolerance();
         let apart = || gaps.iter().copied().filter(|&gap| gap > tolerance);
@@ -97,8 +99,19 @@ impl Stack {
         let is_least = |spacing: &f64| least.is_some_and(|least| steps(least, *spacing) == Some(1.0));
         // Thin slices with gaps between them, or lesions on scattered slices? Three in a row suggest the first.
         let in_a_row = apart().zip(apart().skip(1)).any(|(a, b)| is_least(&a) && is_least(&b));
-        let spacing = stated.or(thickness.filter(|_| !in_a_row)).or(least).unwrap_or(0.0);
-        let is_guess = !stated.or(thickness).as_ref().is_some_and(is_least);
+        let is_confirmed = stated.or(thickness).as_ref().is_some_and(is_least);
+        // Writers copy Spacing Between Slices from scanners that use it for the gap or the pitch.
+        let is_doubtful = |mm: &f64| !is_least(mm) && self.first.thickness.is_some_and(|thickness| *mm < thickness);
+        let stated = stated.filter(|mm| !(is_doubtful(mm) && in_a_row));
+        let same_pixels = images.iter().filter(|image| image.size[2] > 1 && self.first.grid.has_pixels_of(&image.grid));
+        let of_image = same_pixels.map(|image| image.grid.axis(2).dot(&self.first.normal()).abs()).filter(fits);
+        let of_image =
+            of_image.max_by(f64::total_cmp).filter(|_| !is_confirmed && stated.as_ref().is_none_or(is_doubtful));
+        let spacing = of_image.or(stated).or(thickness.filter(|_| !in_a_row)).or(least).unwrap_or(0.0);
+        // A thickness a tenth below the spacing would miscount the slices of a long gap.
+        let misfit = |mm: f64| apart().map(|gap| (gap / mm - (gap / mm).round()).abs()).fold(0.0, f64::max);
+        let spacing = least.filter(|&least| is_least(&spacing) && misfit(least) < misfit(spacing)).unwrap_or(spacing);
+        let is_guess = !is_confirmed && of_image.is_none();
         require!(
             spacing > 0.0,
             InvalidData,

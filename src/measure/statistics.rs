@@ -9,6 +9,11 @@ pub fn feature_names(maps: &[String]) -> impl Iterator<Item = String> {
     ["volume_mm3".into()].into_iter().chain(statistics)
 }
 
+/// For each statistic, whether it is in the map's unit.
+pub fn has_map_unit() -> impl Iterator<Item = bool> {
+    STATISTICS.into_iter().map(|statistic| !matches!(statistic, "skewness" | "kurtosis"))
+}
+
 pub type Summary = [f64; STATISTICS.len()];
 
 /// Summarises finite values. It sorts them first, so that no bit of the result depends on the order of the slices.

@@ -37,7 +37,10 @@ impl Card {
         Schema {
             features: self.features.iter().map(|feature| feature.name.clone()).collect(),
             classes: self.classes.clone(),
-            extractor_settings: self.extractor_settings.clone(),
+            extractor_settings: crate::table::expected_settings(
+                &self.extractor_settings,
+                self.features.iter().map(|feature| (feature.name.as_str(), feature.highest)),
+            ),
         }
     }
 

@@ -78,6 +78,11 @@ impl Scorer {
         self.binding.column_count
     }
 
+    /// The column of each of the card's features.
+    pub fn feature_columns(&self) -> &[usize] {
+        &self.binding.columns
+    }
+
     /// The cost of a miss, α. A false alarm costs 1 − α.
     pub fn set_alpha(&mut self, alpha: f64) -> Result<()> {
         self.assessment.alpha = check_share("α", alpha)?;

@@ -2,6 +2,7 @@
 
 use super::Table;
 use super::faults::Faults;
+use super::map_units::{self, ANY, MAP_UNITS, is_unit_setting};
 use super::names::key;
 use super::number::{Notation, is_missing};
 use crate::setting::{IGNORE_SETTING, NO_COORDINATES, SEGMENTS};
@@ -17,8 +18,6 @@ pub(super) const ROI_FLAGS: &str = "roi_flags";
 const ENCLOSES: &str = "encloses";
 const SETTINGS: &str = "diagnostics_configuration_settings";
 const IMAGE_TYPES: &str = "diagnostics_configuration_enabledimagetypes";
-/// The value kept for a setting that the trainer allowed to differ.
-const ANY: &str = "(any)";
 /// These choose the mask or the logging, or are results that LIFEx lists among its parameters.
 const NO_SETTINGS: [&str; 6] = [
     "label",
@@ -33,12 +32,12 @@ const NO_SETTINGS: [&str; 6] = [
 pub(super) fn is_record(key: &str) -> bool {
     key.contains("diagnostics_")
         || ["info_", "params_", "check_cluster", "location[2d"].iter().any(|prefix| key.starts_with(prefix))
-        || key == "timeposition"
+        || ["timeposition", "label_channel", MAP_UNITS].contains(&key)
 }
 
 /// Whether the text of a column with this key is needed.
 pub(super) fn is_read(key: &str) -> bool {
-    key == CENTRE_OF_MASS || holds_settings(key)
+    key == CENTRE_OF_MASS || key == MAP_UNITS || holds_settings(key)
 }
 
 fn holds_settings(key: &str) -> bool {
@@ -81,8 +80,12 @@ pub(super) fn centres_of_mass(table: &Table, column: usize, faults: &mut Faults)
 /// Values by name, under the name's key.
 type Settings = BTreeMap<String, (String, String)>;
 
-/// The settings that every row shares, by name. Rows that differ are an error.
+/// The settings and map units that every row shares, by name. Rows that differ are an error.
 pub(super) fn shared_settings(table: &Table, ignored: &[String]) -> Result<Vec<(String, String)>> {
+    Ok([settings_of_all(table, ignored)?, map_units::shared(table, ignored)?].concat())
+}
+
+fn settings_of_all(table: &Table, ignored: &[String]) -> Result<Vec<(String, String)>> {
     let mut runs = runs(table, ignored);
     let Some((first, shared)) = runs.next() else { return Ok(Vec::new()) };
     runs.try_for_each(|(rows, own)| compare(&own, &shared, &table.place(rows.start), &table.place(first.start)))?;
@@ -102,7 +105,7 @@ fn runs(table: &Table, ignored: &[String]) -> impl Iterator<Item = (Range<usize>
     });
     // An extraction that failed leaves its row empty.
     runs.filter(|(_, own)| !own.is_empty()).map(move |(rows, mut own)| {
-        own.extend(ignored.iter().map(|name| (key(name), (name.clone(), ANY.to_owned()))));
+        own.extend(ignored.iter().filter(|name| !is_unit_setting(&key(name))).map(|name| (key(name), (name.clone(), ANY.to_owned()))));
         (rows, own)
     })
 }
@@ -114,10 +117,12 @@ pub(super) fn check(
     ignored: &[String],
     faults: &mut Faults,
 ) -> Result<Option<String>> {
+    map_units::check_rows(table, trained, ignored, faults)?;
+    let trained = trained.iter().filter(|pair| !is_unit_setting(&pair.0));
+    let trained: Settings = trained.map(|pair| (key(&pair.0), pair.clone())).collect();
     if trained.is_empty() {
-        return shared_settings(table, ignored).map(|_| None);
+        return settings_of_all(table, ignored).map(|_| None);
     }
-    let trained: Settings = trained.iter().map(|pair| (key(&pair.0), pair.clone())).collect();
     let (mut has_match, mut mismatches) = (false, Vec::new());
     for (rows, own) in runs(table, ignored) {
         match compare(&own, &trained, "the table", "training") {
@@ -136,12 +141,19 @@ pub(super) fn check(
     Ok(None)
 }
 
+/// Whether two values of a setting are the same, however they are spelled.
+pub fn same_setting(a: &str, b: &str) -> bool {
+    let is_close = |a: f64, b: f64| (a - b).abs() <= 1e-6 * a.abs();
+    a == ANY
+        || b == ANY
+        || canonical(a).eq_ignore_ascii_case(&canonical(b))
+        || matches!((a.parse(), b.parse()), (Ok(a), Ok(b)) if is_close(a, b))
+}
+
 fn compare(own: &Settings, other: &Settings, here: &str, there: &str) -> Result<()> {
     for (key, (name, _)) in own.iter().chain(other) {
         let [a, b] = [own, other].map(|settings| settings.get(key).map_or("not set", |setting| &setting.1));
-        let is_close = |a: f64, b: f64| (a - b).abs() <= 1e-6 * a.abs();
-        let same = a.eq_ignore_ascii_case(b) || matches!((a.parse(), b.parse()), (Ok(a), Ok(b)) if is_close(a, b));
-        if !same && a != ANY && b != ANY {
+        if !same_setting(a, b) {
             let message = format!(
                 "the extractor's {name} is {a} in {here} but {b} in {there}, so equal names are not equal \
                  measurements; extract again with one setting, or pass {IGNORE_SETTING} {name:?} if it cannot matter"

@@ -50,7 +50,8 @@ pub fn train(cohort: &Cohort, settings: &Settings, progress: Progress) -> Result
     let units: BTreeMap<String, &String> =
         settings.units.iter().map(|(name, unit)| (name.to_lowercase(), unit)).collect();
     for feature in &mut features {
-        feature.unit = units.get(&feature.name.to_lowercase()).map_or_else(String::new, |unit| unit.to_string());
+        let measured_in = crate::table::unit_of(&feature.name, &cohort.schema().extractor_settings);
+        feature.unit = units.get(&feature.name.to_lowercase()).map(|unit| unit.as_str()).or(measured_in).unwrap_or("").into();
     }
     let card = Card {
         name: settings.name.clone(),

@@ -106,6 +106,55 @@ void measuring() {
   CHECK(measured.names()[1] == "lesion" && measured.segments()[1] == 7 && measured.columns()[1] == "adc_mean");
   CHECK(near(measured.features()[1], 11) && near(measured.xyz_mm()[3], 1) && measured.notes().empty());
   CHECK(measured_flag_names(measured.flags()[0]).at(0) == "duplicate" && measured.outline(0, "adc")->slice == 5);
+
+  // Each of these has enough bytes, so only its type can tell.
+  const auto is_refused = [&](Pixels pixels) {
+    const Error error = thrown_by([&] { Measurement(segmentation).add("adc", map, pixels); });
+    return std::string(error.what()).find("another type") != std::string::npos;
+  };
+  const float floats[1][4] = {};
+  const uint16_t words[4] = {};
+  CHECK(is_refused(std::vector<float>(4)) && is_refused(std::vector<int32_t>(4)) && is_refused(words));
+  CHECK(is_refused(floats) && is_refused({floats[0], sizeof floats}));
+  thrown_by([&] { Segmentation().add_labels(mask, std::vector<int16_t>(4)); });
+  Measurement(segmentation).add("adc", map, {words, sizeof words});
+  Measurement(segmentation).add("adc", map, std::vector<uint8_t>(8));
+}
+
+void drawing(const Model &model) {
+  Segmentation drawn;
+  drawn.add_sphere(1, {5, 5, 5}, 1);
+  drawn.add_polygon(2, {{0.5, 0.5, 1}, {3.5, 0.5, 1}, {3.5, 3.5, 1}, {0.5, 3.5, 1}}, 1);
+  drawn.add_ellipse(2, {2, 2, 1}, {0.6, 0, 0}, {0, 0.6, 0});
+  drawn.add_sphere(3, {5, 5, 5}, 3);
+  drawn.set_tracking_uid(1, "1.2.3");
+  Image map(ROIRISK_PIXEL_FLOAT32, 10, 10, 10), slice(ROIRISK_PIXEL_UINT8, 10, 10);
+  map.set_affine(ROIRISK_SPACE_LPS, {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0});
+  map.set_unit("HU");
+  map.set_padding(-1, -1);
+  slice.set_slice({0, 0, 1}, {1, 0, 0, 0, 1, 0}, {1, 1});
+  Measurement measurement(drawn);
+  measurement.add("ct", map, std::vector<float>(1000, -1));
+  const Measured rois = measurement.finish();
+  CHECK(rois.features()[0] == 7 && std::isnan(rois.features()[1]) && rois.units()[1] == "HU");
+  CHECK(rois.ids()[0] == "1.2.3" && near(rois.inside_mm()[0], 5) && rois.runs(0, map).size() == 5);
+  CHECK(rois.edges(1, slice).size() == 2 && rois.edges(1, slice)[1].size() == 5 && rois.edges(0, slice).empty());
+
+  Patient patient(rois);
+  const auto names = model.feature_names();
+  const auto features = features_of(model, 2);
+  for (size_t at = 0; at < features.size(); at++)
+    patient.set_value(at / names.size(), names[at % names.size()], features[at]);
+  patient.set_extractor_setting("unknown to the model", "1");
+  Scorer scorer(model, {names.rbegin(), names.rend()});
+  const Result result = scorer.score(patient), plain = Scorer(model).score(Patient(names.size(), features));
+  CHECK(near(result.risks()[1], plain.risks()[1]) && near(result.any_positive(), plain.any_positive()));
+  CHECK(result.labels()[2] == ROIRISK_LABEL_NONE && std::isnan(scorer.biopsy_values(patient)[2]));
+
+  drawn.set_progress([](double) -> Progress { throw std::domain_error("from the callback"); });
+  thrown_by<std::domain_error>([&] { Measurement again(drawn); });
+  measurement.set_progress([](double) { return Progress::Cancel; });
+  CHECK(thrown_by([&] { measurement.add("mr", map, std::vector<float>(1000)); }).status() == ROIRISK_ERROR_CANCELLED);
 }
 
 void studies() {
@@ -128,5 +177,6 @@ int main(int argc, char **argv) {
   scoring(model);
   callbacks(model);
   measuring();
+  drawing(model);
   studies();
 }

@@ -1,5 +1,8 @@
 //! ROI measurement, in the library and through `roirisk extract`. Every image here is generated.
 
+mod drawings;
+#[cfg(feature = "train")]
+mod exams;
 mod phantom;
 mod properties;
 mod segments;

@@ -79,7 +79,7 @@ fn a_fraction_is_cut_at_one_half_and_flagged() {
         measure_segments(&segmentation, &[])
     };
     let table = with(255.0).unwrap();
-    assert_eq!((table.features[0], table.xyz_mm[0], table.rois[0].flags), (2.0, 2.5, Flags::FRACTIONAL));
+    assert_eq!((table.features[0], table.xyz_mm[0], table.rois[0].flags), (2.0, 2.5, MeasuredFlags::FRACTIONAL));
     assert_refused(with(1.0), "outside 0 to 1");
 }
 

@@ -27,7 +27,7 @@ fn names_are_stable_and_statistics_match_a_calculation_by_hand() {
 #[test]
 fn voxels_without_a_value_are_left_out_and_flagged() {
     let table = statistics_of(&[f64::NAN, 2.0, f64::INFINITY, 4.0]);
-    assert_eq!((&table.features[..2], table.rois[0].flags), (&[4.0, 3.0][..], Flags::NAN_VOXELS));
+    assert_eq!((&table.features[..2], table.rois[0].flags), (&[4.0, 3.0][..], MeasuredFlags::NAN_VOXELS));
     assert!(statistics_of(&[f64::NAN]).features[1..].iter().all(|value| value.is_nan()));
     assert_refused(measure(&[row(&[1.0; 2]).image()], &[row(&[f64::MIN, f64::MAX]).image()]), "too large");
 }
@@ -64,7 +64,7 @@ fn a_real_world_map_replaces_the_rescale_within_its_range() {
     assert_eq!(measure(&[row(&[1.0; 4]).image()], &[scaled]).unwrap().features[1], 452.0);
     let real_world = Some(RealWorld { rescale: Rescale { slope: 10.0, intercept: 5.0 }, first: 0.0, last: 255.0 });
     let table = measure(&[row(&[1.0; 4]).image()], &[Image { real_world, ..scaled }]).unwrap();
-    assert_eq!((table.features[1], table.rois[0].flags), (25.0, Flags::NAN_VOXELS));
+    assert_eq!((table.features[1], table.rois[0].flags), (25.0, MeasuredFlags::NAN_VOXELS));
     let flat = Image { rescale: Rescale { slope: 0.0, intercept: 0.0 }, ..scaled };
     assert_refused(measure(&[row(&[1.0; 4]).image()], &[flat]), "slope");
 }

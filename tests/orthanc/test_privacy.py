@@ -94,3 +94,34 @@ def test_the_explorer_button_shows_risks_and_errors_as_text(orthanc, study, brow
         expect(shown).to_contain_text("Not scored: the map 'ps' is absent")
         expect(shown).to_contain_text("<i>Müller</i>")
         assert page.evaluate("window.ran") is None
+
+
+def test_explorer_scores_the_study_on_show_when_the_address_changes(orthanc, browser):
+    studies = [label_study(new_study()), new_study()]
+    first, second = (send(orthanc, study) for study in studies)
+    with browser.new_context(http_credentials={"username": USER, "password": orthanc.password}) as context:
+        page, held = context.new_page(), []
+        address = f"http://{LOOPBACK}:{orthanc.port}/app/explorer.html#study?uuid="
+        heading, shown = page.locator("#study-info"), page.locator("#roirisk-answer")
+        page.goto(address + first)
+        page.click("#roirisk-score")
+        expect(shown).to_contain_text(MARKUP)
+
+        page.goto(address + second)
+        expect(heading).to_contain_text("SYNTHETIC")
+        expect(shown).to_be_empty()
+        page.click("#roirisk-score")
+        expect(shown).to_contain_text("Lesion 5")
+
+        # The answer for the second patient arrives after the reader has gone back to the first.
+        page.route(f"**/{second}/roirisk", lambda route: held.append(route))
+        with page.expect_request(f"**/{second}/roirisk"):
+            page.click("#roirisk-score")
+        page.go_back()
+        expect(heading).to_contain_text("8841")
+        with page.expect_request_finished(lambda request: request.url.endswith("/roirisk")):
+            held[0].continue_()
+        page.wait_for_timeout(300)
+        expect(shown).to_be_empty()
+        page.click("#roirisk-score")
+        expect(shown).to_contain_text(MARKUP)

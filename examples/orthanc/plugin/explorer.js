@@ -1,7 +1,5 @@
 // Adds a button to Orthanc Explorer's study page. All text goes through textContent, so none of it is read as HTML.
-$('#study').live('pagebeforeshow', function () {
-  const study = $.mobile.pageData.uuid;
-
+$(function () {
   function add(parent, tag, text) {
     const element = parent.appendChild(document.createElement(tag));
     element.textContent = text || '';
@@ -27,7 +25,7 @@ $('#study').live('pagebeforeshow', function () {
       .forEach((line) => add(place, 'p', line));
   }
 
-  async function score(place) {
+  async function score(study, place) {
     place.replaceChildren();
     add(place, 'p', 'Scoring...');
     try {
@@ -44,14 +42,20 @@ $('#study').live('pagebeforeshow', function () {
     }
   }
 
-  // Explorer reuses the page. Each study gets a new panel, so a late answer cannot land on another patient.
-  $('#roirisk').remove();
-  const panel = $('<div id="roirisk">').insertAfter($('#study-info'));
-  const button = $('<a id="roirisk-score" href="#" data-icon="star" data-theme="e">').text('Score ROIs');
-  const place = $('<div id="roirisk-answer" aria-live="polite">');
-  panel.append(button, place);
-  button.button().click(function () {
-    score(place[0]);
-    return false;
-  });
+  // Explorer reuses the page, and tells of no change when the address goes from one study to another. So the panel
+  // follows the heading that names the patient. Each heading gets a new one, where no late answer can land.
+  function renew() {
+    const study = currentUuid;
+    $('#roirisk').remove();
+    if (currentPage !== 'study') return;
+    const button = $('<a id="roirisk-score" href="#" data-icon="star" data-theme="e">').text('Score ROIs');
+    const place = $('<div id="roirisk-answer" aria-live="polite">');
+    $('<div id="roirisk">').insertAfter($('#study-info')).append(button, place);
+    button.button().click(function () {
+      score(study, place[0]);
+      return false;
+    });
+  }
+  new MutationObserver(renew).observe($('#study-info')[0], { childList: true });
+  renew();
 });

@@ -36,12 +36,14 @@ pub const ROIRISK_SPACE_RAS: roirisk_space = 2;
 /// Its settings stay until they are set again, and are checked when it is used. Release it with `roirisk_image_free`.
 pub struct roirisk_image {
     kind: PixelType,
-    size: [usize; 3],
+    pub(super) size: [usize; 3],
     addressing: Addressing,
     bits_stored: Option<u32>,
     placement: Option<Placement>,
     rescale: Rescale,
     real_world: Option<RealWorld>,
+    padding: Option<[f64; 2]>,
+    unit: String,
     patient: String,
     frame_of_reference: String,
     index: usize,
@@ -53,6 +55,13 @@ enum Addressing {
     Frame(usize),
 }
 
+impl roirisk_image {
+    pub(super) fn placement(&self) -> Result<Placement> {
+        let unplaced = "the image has no position; call roirisk_image_set_affine or roirisk_image_set_slice";
+        self.placement.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, unplaced))
+    }
+}
+
 /// Joins a description to its pixels.
 pub(super) unsafe fn view<'a>(image: *const roirisk_image, pixels: *const c_void, len: usize) -> Result<Image<'a>> {
     let image = object(image, "image")?;
@@ -62,12 +71,13 @@ pub(super) unsafe fn view<'a>(image: *const roirisk_image, pixels: *const c_void
         Addressing::Strided { first, strides } => Pixels::new(bytes, image.kind, image.size, first, strides),
         Addressing::Frame(frame) => Pixels::frame(bytes, image.kind, columns, rows, frame),
     }?;
-    let unplaced = "the image has no position; call roirisk_image_set_affine or roirisk_image_set_slice";
     Ok(Image {
         pixels: image.bits_stored.map_or(Ok(pixels), |bits| pixels.with_bits_stored(bits))?,
-        placement: image.placement.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, unplaced))?,
+        placement: image.placement()?,
         rescale: image.rescale,
         real_world: image.real_world,
+        padding: image.padding,
+        unit: &image.unit,
         patient: &image.patient,
         frame_of_reference: &image.frame_of_reference,
         index: image.index,
@@ -120,6 +130,8 @@ pub unsafe extern "C" fn roirisk_image_new(
             placement: None,
             rescale: Rescale::default(),
             real_world: None,
+            padding: None,
+            unit: String::new(),
             patient: String::new(),
             frame_of_reference: String::new(),
             index: 0,
@@ -242,6 +254,34 @@ pub unsafe extern "C" fn roirisk_image_set_real_world(
 ) -> roirisk_status {
     change(image, error, |image| {
         image.real_world = Some(RealWorld { rescale: Rescale { slope, intercept }, first, last });
+        Ok(())
+    })
+}
+
+/// DICOM's pixel padding: stored values from `first` to `last` count as missing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_image_set_padding(
+    image: *mut roirisk_image,
+    first: f64,
+    last: f64,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    change(image, error, |image| {
+        image.padding = Some([first.min(last), first.max(last)]);
+        Ok(())
+    })
+}
+
+/// The unit of a map's values, spelled as on the model's card. Scoring by name refuses one that differs from training.
+/// NULL or empty means that it is unknown.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_image_set_unit(
+    image: *mut roirisk_image,
+    unit: *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    change(image, error, |image| {
+        image.unit = optional_text(unit, "unit")?.into();
         Ok(())
     })
 }

@@ -1,12 +1,14 @@
 //! Reading a finished measurement.
 
+use std::sync::Arc;
+
 use libc::{c_char, size_t};
 
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{Output, element, give, give_all, object, release, text};
 use crate::ffi::texts::{StaticText, Texts, name_of_bit, static_texts};
-use crate::measure::{Flags, Measured, Outline};
+use crate::measure::{Measured, MeasuredFlags, Outline};
 use crate::{Error, ErrorKind, Result, require};
 
 /// Any of the `ROIRISK_MEASURED_*` bits: what a reader should know about an ROI's measurements.
@@ -22,15 +24,17 @@ pub const ROIRISK_MEASURED_ENCLOSES: roirisk_measured_flags = 4;
 pub const ROIRISK_MEASURED_OVERLAPS: roirisk_measured_flags = 8;
 /// Its mask held fractions, and was cut at one half.
 pub const ROIRISK_MEASURED_FRACTIONAL: roirisk_measured_flags = 16;
-/// Voxels that are NaN, infinite or outside the real-world value map were left out.
+/// Voxels that are NaN, infinite, padding or outside the real-world value map were left out.
 pub const ROIRISK_MEASURED_NAN_VOXELS: roirisk_measured_flags = 32;
 /// It holds no voxel centre of some map, whose features are missing.
 pub const ROIRISK_MEASURED_TOO_SMALL: roirisk_measured_flags = 64;
 
-/// A row for each ROI, ready for a scorer. It never changes. Release it with `roirisk_measured_free`.
+/// A row for each ROI, for `roirisk_patient_set_measured`. It never changes. Release it with `roirisk_measured_free`.
 pub struct roirisk_measured {
-    table: Measured,
+    pub(super) table: Arc<Measured>,
     columns: Texts,
+    units: Texts,
+    ids: Texts,
     names: Texts,
     notes: Texts,
 }
@@ -38,7 +42,9 @@ pub struct roirisk_measured {
 impl roirisk_measured {
     pub(super) fn new(table: Measured) -> Result<Self> {
         let names = Texts::new(table.rois.iter().map(|roi| &roi.name))?;
-        Ok(Self { columns: Texts::new(&table.columns)?, names, notes: Texts::new(&table.notes)?, table })
+        let (ids, units) = (Texts::new(table.rois.iter().map(|roi| &roi.id))?, Texts::new(table.column_units())?);
+        let (columns, notes) = (Texts::new(&table.columns)?, Texts::new(&table.notes)?);
+        Ok(Self { columns, units, ids, names, notes, table: Arc::new(table) })
     }
 
     fn outline(&self, roi: usize, map: &str) -> Result<Option<&Outline>> {
@@ -52,7 +58,7 @@ impl roirisk_measured {
 /// The name of one bit, such as "nested". NULL if `flag` is not exactly one known bit.
 #[unsafe(no_mangle)]
 pub extern "C" fn roirisk_measured_flag_name(flag: roirisk_measured_flags) -> *const c_char {
-    static NAMES: [StaticText; Flags::NAMES.len()] = static_texts(Flags::NAMES);
+    static NAMES: [StaticText; MeasuredFlags::NAMES.len()] = static_texts(MeasuredFlags::NAMES);
     name_of_bit(&NAMES, flag)
 }
 
@@ -74,7 +80,7 @@ pub unsafe extern "C" fn roirisk_measured_column_count(
     guard(error, || give(count, "count", object(measured, "measured")?.table.columns.len()))
 }
 
-/// A name for each column: "volume_mm3", then each map's statistics.
+/// A name for each column: "volume_mm3", then each map's statistics, with the maps in alphabetical order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_measured_columns(
     measured: *const roirisk_measured,
@@ -83,6 +89,17 @@ pub unsafe extern "C" fn roirisk_measured_columns(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || give_all(columns, capacity, "columns", object(measured, "measured")?.columns.pointers()))
+}
+
+/// The unit of each column. It is empty if there is none, or it is unknown.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_measured_units(
+    measured: *const roirisk_measured,
+    units: *mut *const c_char,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(units, capacity, "units", object(measured, "measured")?.units.pointers()))
 }
 
 /// ROIs x columns.
@@ -118,6 +135,18 @@ pub unsafe extern "C" fn roirisk_measured_names(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || give_all(names, capacity, "names", object(measured, "measured")?.names.pointers()))
+}
+
+/// A DICOM UID for each ROI, which stays the same when other ROIs are edited, added or deleted. Keep biopsy results by
+/// it. It is the segment's tracking UID, or else, as for any piece, it is made from the ROI's own voxels.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_measured_ids(
+    measured: *const roirisk_measured,
+    ids: *mut *const c_char,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(ids, capacity, "ids", object(measured, "measured")?.ids.pointers()))
 }
 
 /// The number of each ROI's segment.

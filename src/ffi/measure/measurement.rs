@@ -8,7 +8,9 @@ use super::segmentation::roirisk_segmentation;
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{create, object, object_mut, release, text, texts, unknown_constant};
+use crate::ffi::progress::{Callback, roirisk_progress};
 use crate::measure::{MAX_SEGMENTS, Measurement, Selection};
+use crate::{Progress, Result};
 
 /// Any of the `ROIRISK_SELECT_*` bits, or 0.
 pub type roirisk_selection = u32;
@@ -21,11 +23,29 @@ pub const ROIRISK_SELECT_ALLOW_ABSENT: roirisk_selection = 2;
 /// ROIs that wait for their maps. Release it with `roirisk_measurement_free`.
 pub struct roirisk_measurement {
     measurement: Measurement,
+    callback: Option<Callback>,
+}
+
+pub(super) unsafe fn selection_of(
+    segments: *const *const c_char,
+    count: usize,
+    bits: roirisk_selection,
+    min_volume_mm3: f64,
+) -> Result<Selection> {
+    if bits & !(ROIRISK_SELECT_SPLIT | ROIRISK_SELECT_ALLOW_ABSENT) != 0 {
+        return Err(unknown_constant(bits, "selection", "ROIRISK_SELECT_"));
+    }
+    Ok(Selection {
+        segments: texts(segments, count, MAX_SEGMENTS, "segments")?.into_iter().map(Into::into).collect(),
+        allow_absent: bits & ROIRISK_SELECT_ALLOW_ABSENT != 0,
+        split: bits & ROIRISK_SELECT_SPLIT != 0,
+        min_volume_mm3,
+    })
 }
 
 /// Makes ROIs of the segments that match an entry of `segments`, or of all when `segment_count` is 0. An entry is a
 /// name, a number, or a code's SCHEME:VALUE, value or meaning, in any letter case; a final * stands for any ending.
-/// An empty segment, or an ROI under `min_volume_mm3`, gives a note and no row.
+/// Entries joined by + make one ROI. An empty segment, or an ROI under `min_volume_mm3`, gives a note and no row.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_measurement_new(
     segmentation: *const roirisk_segmentation,
@@ -37,18 +57,26 @@ pub unsafe extern "C" fn roirisk_measurement_new(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     let select = || {
-        if selection & !(ROIRISK_SELECT_SPLIT | ROIRISK_SELECT_ALLOW_ABSENT) != 0 {
-            return Err(unknown_constant(selection, "selection", "ROIRISK_SELECT_"));
-        }
-        let selection = Selection {
-            segments: texts(segments, segment_count, MAX_SEGMENTS, "segments")?.into_iter().map(Into::into).collect(),
-            allow_absent: selection & ROIRISK_SELECT_ALLOW_ABSENT != 0,
-            split: selection & ROIRISK_SELECT_SPLIT != 0,
-            min_volume_mm3,
-        };
-        Ok(roirisk_measurement { measurement: object(segmentation, "segmentation")?.whole()?.select(&selection)? })
+        let selection = selection_of(segments, segment_count, selection, min_volume_mm3)?;
+        let segmentation = object(segmentation, "segmentation")?;
+        let select = |progress: Progress| segmentation.whole()?.select_watched(&selection, progress);
+        Ok(roirisk_measurement { measurement: Callback::during(segmentation.callback, select)?, callback: None })
     };
     guard(error, || create(measurement, "measurement", select))
+}
+
+/// As `roirisk_scorer_set_progress`, for adding maps and finishing. Each call counts from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_measurement_set_progress(
+    measurement: *mut roirisk_measurement,
+    progress: roirisk_progress,
+    user: *mut c_void,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        object_mut(measurement, "measurement")?.callback = Callback::new(progress, user);
+        Ok(())
+    })
 }
 
 /// Measures a whole map, or one slice of it. Slices may come in any order, also mixed with those of other maps.
@@ -63,10 +91,10 @@ pub unsafe extern "C" fn roirisk_measurement_add(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || {
-        let measurement = &mut object_mut(measurement, "measurement")?.measurement;
+        let roirisk_measurement { measurement, callback } = object_mut(measurement, "measurement")?;
         let arguments = text(map, "map").and_then(|map| Ok((map, view(image, pixels, len)?)));
         let (map, image) = arguments.inspect_err(|error| measurement.fail(error))?;
-        measurement.add(map, &image)
+        Callback::during(*callback, |progress| measurement.add_watched(map, &image, progress))
     })
 }
 
@@ -77,7 +105,10 @@ pub unsafe extern "C" fn roirisk_measurement_finish(
     measured: *mut *mut roirisk_measured,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    let finish = || roirisk_measured::new(object_mut(measurement, "measurement")?.measurement.finish()?);
+    let finish = || {
+        let roirisk_measurement { measurement, callback } = object_mut(measurement, "measurement")?;
+        roirisk_measured::new(Callback::during(*callback, |progress| measurement.finish_watched(progress))?)
+    };
     guard(error, || create(measured, "measured", finish))
 }
 

@@ -4,6 +4,12 @@ pub mod image;
 
 pub mod segmentation;
 
+pub mod drawing;
+
 pub mod measurement;
 
 pub mod measured;
+
+pub mod display;
+
+pub mod exam;

@@ -6,8 +6,9 @@ use super::image::{roirisk_image, view};
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{array, collected, create, object_mut, release, text};
+use crate::ffi::progress::{Callback, roirisk_progress};
 use crate::measure::{Content, MAX_SEGMENTS, Segmentation};
-use crate::{Error, Result, require};
+use crate::{Error, Progress, Result, require};
 
 /// Numbered segments and their voxels. Masks may overlap. Each volume may have its own grid; slices share one, but may
 /// come in any order and leave out empty ones. 0 and NaN are background. Once a mask has failed to be added, every
@@ -17,6 +18,7 @@ pub struct roirisk_segmentation {
     segmentation: Segmentation,
     /// A mask may be refused here, before `Segmentation` could see it and remember that.
     failure: Option<Error>,
+    pub(super) callback: Option<Callback>,
 }
 
 impl roirisk_segmentation {
@@ -25,15 +27,16 @@ impl roirisk_segmentation {
     }
 }
 
-unsafe fn add(
+pub(super) unsafe fn add(
     segmentation: *mut roirisk_segmentation,
     error: *mut *mut roirisk_error,
-    add_to: impl FnOnce(&mut Segmentation) -> Result<()>,
+    add_to: impl FnOnce(&mut Segmentation, Progress) -> Result<()>,
 ) -> roirisk_status {
     guard(error, || {
         let handle = object_mut(segmentation, "segmentation")?;
         handle.whole()?;
-        add_to(&mut handle.segmentation).inspect_err(|failure| handle.failure = Some(failure.clone()))
+        let outcome = Callback::during(handle.callback, |progress| add_to(&mut handle.segmentation, progress));
+        outcome.inspect_err(|failure| handle.failure = Some(failure.clone()))
     })
 }
 
@@ -54,6 +57,31 @@ pub unsafe extern "C" fn roirisk_segmentation_set_name(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || object_mut(segmentation, "segmentation")?.segmentation.describe(segment, text(name, "name")?))
+}
+
+/// Gives a segment a lasting identity, such as a SEG's Tracking UID. See `roirisk_measured_ids`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_segmentation_set_tracking_uid(
+    segmentation: *mut roirisk_segmentation,
+    segment: u32,
+    uid: *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || object_mut(segmentation, "segmentation")?.segmentation.track(segment, text(uid, "uid")?))
+}
+
+/// As `roirisk_scorer_set_progress`, for adding masks and for `roirisk_measurement_new`. Each call counts from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_segmentation_set_progress(
+    segmentation: *mut roirisk_segmentation,
+    progress: roirisk_progress,
+    user: *mut c_void,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        object_mut(segmentation, "segmentation")?.callback = Callback::new(progress, user);
+        Ok(())
+    })
 }
 
 /// Gives a segment one more code by which it can be chosen, such as "SCT", "4147007", "Mass".
@@ -81,7 +109,7 @@ pub unsafe extern "C" fn roirisk_segmentation_add_labels(
     len: size_t,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    add(segmentation, error, |to| to.add(&view(image, pixels, len)?, Content::Labels))
+    add(segmentation, error, |to, progress| to.add_watched(&view(image, pixels, len)?, Content::Labels, progress))
 }
 
 /// Adds one of several label maps that use the same values, such as 3D Slicer's layers. `values[n]` marks
@@ -97,7 +125,7 @@ pub unsafe extern "C" fn roirisk_segmentation_add_layer(
     count: size_t,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    add(segmentation, error, |to| {
+    add(segmentation, error, |to, progress| {
         require!(
             count <= MAX_SEGMENTS,
             LimitExceeded,
@@ -105,7 +133,7 @@ pub unsafe extern "C" fn roirisk_segmentation_add_layer(
         );
         let (values, segments) = (array(values, count, "values")?, array(segments, count, "segments")?);
         let pairs = collected(values.iter().copied().zip(segments.iter().copied()))?;
-        to.add(&view(image, pixels, len)?, Content::Layer(&pairs))
+        to.add_watched(&view(image, pixels, len)?, Content::Layer(&pairs), progress)
     })
 }
 
@@ -119,7 +147,9 @@ pub unsafe extern "C" fn roirisk_segmentation_add_mask(
     segment: u32,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    add(segmentation, error, |to| to.add(&view(image, pixels, len)?, Content::Mask { segment }))
+    add(segmentation, error, |to, progress| {
+        to.add_watched(&view(image, pixels, len)?, Content::Mask { segment }, progress)
+    })
 }
 
 /// Adds a probability or an occupancy from 0 to `full`. A voxel belongs to `segment` from half of `full`.
@@ -133,7 +163,9 @@ pub unsafe extern "C" fn roirisk_segmentation_add_fraction(
     full: f64,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    add(segmentation, error, |to| to.add(&view(image, pixels, len)?, Content::Fraction { segment, full }))
+    add(segmentation, error, |to, progress| {
+        to.add_watched(&view(image, pixels, len)?, Content::Fraction { segment, full }, progress)
+    })
 }
 
 #[unsafe(no_mangle)]

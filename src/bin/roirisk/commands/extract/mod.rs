@@ -179,9 +179,13 @@ fn rows_of(measured: &Measured, maps: &[String], case: &Case, patient: &str) -> 
         measured.rois.iter().zip(measured.xyz_mm.chunks(3)).zip(measured.features.chunks(measured.columns.len()));
     let row = |((roi, xyz), features): ((&Roi, &[f64]), &[f64])| {
         let mut numbers = [xyz, &features[..1]].concat();
-        let mut summaries = features[1..].chunks(STATISTICS.len());
         for map in maps {
-            let summary = if measured.maps.contains(map) { summaries.next() } else { None };
+            let summary = measured
+                .maps
+                .iter()
+                .zip(features[1..].chunks(STATISTICS.len()))
+                .find(|own| own.0 == map)
+                .map(|own| own.1);
             numbers.extend(summary.unwrap_or(&[f64::NAN; STATISTICS.len()]));
         }
         let name = match &case.roi {

@@ -1,14 +1,24 @@
 //! What a measurement gives.
 
+use super::geometry::Lattice;
+use super::image::Placement;
+use super::outline::all_edges;
+use super::region::Region;
+use super::runs::Run;
+use super::statistics::has_map_unit;
+use crate::{Result, require};
 use std::ops::BitOrAssign;
+use std::sync::Arc;
 
 /// The measured ROIs. `columns`, `features` and `xyz_mm` go to a scorer as they are.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Measured {
     /// By segment number, and within a segment the largest piece first.
     pub rois: Vec<Roi>,
-    /// In the order in which they were first passed.
+    /// By name, so that the columns do not depend on the order in which the maps were passed.
     pub maps: Vec<String>,
+    /// The unit of each map, or "" if it is unknown.
+    pub units: Vec<String>,
     /// `volume_mm3`, then each map's statistics.
     pub columns: Vec<String>,
     /// ROIs × columns, row by row. NaN is a missing value.
@@ -17,6 +27,19 @@ pub struct Measured {
     pub xyz_mm: Vec<f64>,
     /// Sentences for the reader on what gave no ROI: empty segments and small pieces. They name segments by number.
     pub notes: Vec<String>,
+    /// The number and name of each segment that gave no ROI.
+    pub unused: Vec<(u32, String)>,
+    /// Of each map.
+    pub(super) lattices: Vec<Lattice>,
+    pub(super) regions: Arc<Vec<Region>>,
+}
+
+/// Tables are equal whichever way their masks were stored.
+impl PartialEq for Measured {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.rois, &self.columns, &self.units, &self.features, &self.xyz_mm, &self.notes)
+            == (&other.rois, &other.columns, &other.units, &other.features, &other.xyz_mm, &other.notes)
+    }
 }
 
 impl Measured {
@@ -25,6 +48,25 @@ impl Measured {
     pub fn outline(&self, roi: usize, map: &str) -> Option<&Outline> {
         let map = self.maps.iter().position(|name| same_name(name, map))?;
         self.rois.get(roi)?.outlines[map].as_ref()
+    }
+
+    /// The unit of each column, or "" if it has none or it is unknown.
+    pub fn column_units(&self) -> impl Iterator<Item = &str> {
+        let of_maps = self.units.iter().flat_map(|unit| has_map_unit().map(move |has| if has { unit } else { "" }));
+        ["mm3"].into_iter().chain(of_maps)
+    }
+
+    /// The voxels of any slice or volume whose centres lie in an ROI. On a map, they are those that were measured.
+    pub fn voxels(&self, roi: usize, placement: Placement, size: [usize; 3]) -> Result<Vec<Run>> {
+        let count = self.regions.len();
+        require!(roi < count, InvalidArgument, "there is no ROI {roi}; there are {count}, numbered from 0");
+        self.regions[roi].voxels_of(&placement.lattice(size)?)
+    }
+
+    /// The edges of those voxels on one slice: a closed loop of points, as in [`Outline`], for each island and hole.
+    pub fn edges(&self, roi: usize, placement: Placement, size: [usize; 3]) -> Result<Vec<Vec<[f64; 2]>>> {
+        require!(size[2] == 1, InvalidArgument, "an outline lies on one slice; describe an image one voxel deep");
+        all_edges(&self.voxels(roi, placement, size)?)
     }
 }
 
@@ -36,11 +78,16 @@ pub(super) fn same_name(a: &str, b: &str) -> bool {
 pub struct Roi {
     /// Unique among the ROIs: the segment's name or else its number, then `#` and the piece if it was split.
     pub name: String,
-    /// The segment's number.
+    /// A DICOM UID that stays the same when other ROIs are edited: the segment's tracking UID, or else one made from
+    /// the ROI's own voxels.
+    pub id: String,
+    /// The segment's number, or the lowest of those that were merged.
     pub segment: u32,
     /// Counted from 1, or 0 when segments are not split.
     pub piece: u32,
-    pub flags: Flags,
+    pub flags: MeasuredFlags,
+    /// A point within the ROI, in LPS mm. The centroid of a ring or a crescent is not.
+    pub inside_mm: [f64; 3],
     /// One for each map.
     pub outlines: Vec<Option<Outline>>,
 }
@@ -57,9 +104,9 @@ pub struct Outline {
 
 /// What a reader should know about an ROI's measurements. The bits are fixed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags(pub u32);
+pub struct MeasuredFlags(pub u32);
 
-impl Flags {
+impl MeasuredFlags {
     /// It and another ROI each lie nine tenths within the other.
     pub const DUPLICATE: Self = Self(1);
     /// Nine tenths of it lie within a larger ROI.
@@ -70,7 +117,7 @@ impl Flags {
     pub const OVERLAPS: Self = Self(8);
     /// Its mask held fractions, and was cut at one half.
     pub const FRACTIONAL: Self = Self(16);
-    /// Voxels that are NaN, infinite or outside the real-world value map were left out.
+    /// Voxels that are NaN, infinite, padding or outside the real-world value map were left out.
     pub const NAN_VOXELS: Self = Self(32);
     /// It is so small that it holds no voxel centre of some map, whose features are missing.
     pub const TOO_SMALL: Self = Self(64);
@@ -88,7 +135,7 @@ impl Flags {
     }
 }
 
-impl BitOrAssign for Flags {
+impl BitOrAssign for MeasuredFlags {
     fn bitor_assign(&mut self, other: Self) {
         self.0 |= other.0;
     }
