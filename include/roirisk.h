@@ -26,7 +26,7 @@
 #include <stdint.h>
 
 /// It rises whenever a function or a constant is added. Nothing is ever changed or removed.
-#define ROIRISK_ABI_VERSION 1
+#define ROIRISK_ABI_VERSION 2
 
 #define ROIRISK_CONTINUE 0
 

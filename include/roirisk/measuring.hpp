@@ -119,14 +119,15 @@ class Segmentation : public detail::Owner<roirisk_segmentation, roirisk_segmenta
       values.push_back(value);
       segments.push_back(segment);
     }
-    watch_.call(roirisk_segmentation_add_layer, get(), image.describing(pixels), pixels.data, pixels.bytes, values.data(),
-                 segments.data(), values.size());
+    watch_.call(roirisk_segmentation_add_layer, get(), image.describing(pixels), pixels.data, pixels.bytes,
+                values.data(), segments.data(), values.size());
   }
   void add_mask(const Image &image, Pixels pixels, uint32_t segment) {
     watch_.call(roirisk_segmentation_add_mask, get(), image.describing(pixels), pixels.data, pixels.bytes, segment);
   }
   void add_fraction(const Image &image, Pixels pixels, uint32_t segment, double full) {
-    watch_.call(roirisk_segmentation_add_fraction, get(), image.describing(pixels), pixels.data, pixels.bytes, segment, full);
+    watch_.call(roirisk_segmentation_add_fraction, get(), image.describing(pixels), pixels.data, pixels.bytes, segment,
+                full);
   }
   /// `depth_mm` is the spacing of the slices that were drawn on, or 0 for the least gap between the contours.
   void add_polygon(uint32_t segment, const std::vector<Point> &points, double depth_mm = 0) {
@@ -238,14 +239,15 @@ class Measurement : public detail::Owner<roirisk_measurement, roirisk_measuremen
   explicit Measurement(const Segmentation &segmentation, const std::vector<std::string> &segments = {},
                        roirisk_selection selection = 0, double min_volume_mm3 = 0)
       : Owner(segmentation.watch_.fetch<roirisk_measurement *>(roirisk_measurement_new, segmentation.get(),
-                                                   detail::c_texts(segments).data(), segments.size(), selection,
-                                                   min_volume_mm3)) {}
+                                                               detail::c_texts(segments).data(), segments.size(),
+                                                               selection, min_volume_mm3)) {}
 
   void set_progress(std::function<Progress(double)> callback) {
     watch_.set(roirisk_measurement_set_progress, get(), std::move(callback));
   }
   void add(const std::string &map, const Image &image, Pixels pixels) {
-    watch_.call(roirisk_measurement_add, get(), detail::c_text(map), image.describing(pixels), pixels.data, pixels.bytes);
+    watch_.call(roirisk_measurement_add, get(), detail::c_text(map), image.describing(pixels), pixels.data,
+                pixels.bytes);
   }
   Measured finish() { return Measured(watch_.fetch<roirisk_measured *>(roirisk_measurement_finish, get())); }
 

@@ -3,7 +3,7 @@
 use libc::c_char;
 
 /// It rises whenever a function or a constant is added. Nothing is ever changed or removed.
-pub const ROIRISK_ABI_VERSION: u32 = 1;
+pub const ROIRISK_ABI_VERSION: u32 = 2;
 
 /// The loaded library's `ROIRISK_ABI_VERSION`. A host needs at least that of the header it was built with.
 #[unsafe(no_mangle)]

@@ -105,7 +105,12 @@ fn runs(table: &Table, ignored: &[String]) -> impl Iterator<Item = (Range<usize>
     });
     // An extraction that failed leaves its row empty.
     runs.filter(|(_, own)| !own.is_empty()).map(move |(rows, mut own)| {
-        own.extend(ignored.iter().filter(|name| !is_unit_setting(&key(name))).map(|name| (key(name), (name.clone(), ANY.to_owned()))));
+        own.extend(
+            ignored
+                .iter()
+                .filter(|name| !is_unit_setting(&key(name)))
+                .map(|name| (key(name), (name.clone(), ANY.to_owned()))),
+        );
         (rows, own)
     })
 }

@@ -51,7 +51,8 @@ pub fn train(cohort: &Cohort, settings: &Settings, progress: Progress) -> Result
         settings.units.iter().map(|(name, unit)| (name.to_lowercase(), unit)).collect();
     for feature in &mut features {
         let measured_in = crate::table::unit_of(&feature.name, &cohort.schema().extractor_settings);
-        feature.unit = units.get(&feature.name.to_lowercase()).map(|unit| unit.as_str()).or(measured_in).unwrap_or("").into();
+        feature.unit =
+            units.get(&feature.name.to_lowercase()).map(|unit| unit.as_str()).or(measured_in).unwrap_or("").into();
     }
     let card = Card {
         name: settings.name.clone(),

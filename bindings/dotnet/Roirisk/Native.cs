@@ -6,7 +6,7 @@ namespace Roirisk
 {
     internal static class Native
     {
-        public const uint AbiVersion = 1;
+        public const uint AbiVersion = 2;
         public const int Continue = 0;
         public const int Cancel = 1;
 
@@ -72,18 +72,26 @@ namespace Roirisk
         [DllImport("roirisk")] public static extern Status roirisk_image_set_bits_stored(Handle @image, uint @bits, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_rescale(Handle @image, double @slope, double @intercept, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_real_world(Handle @image, double @slope, double @intercept, double @first, double @last, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_image_set_padding(Handle @image, double @first, double @last, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_image_set_unit(Handle @image, byte[] @unit, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_identity(Handle @image, byte[] @patient_id, byte[] @frame_of_reference_uid, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_index(Handle @image, UIntPtr @index, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_image_free(IntPtr @image);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_new(out IntPtr @segmentation, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_set_name(Handle @segmentation, uint @segment, byte[] @name, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_segmentation_set_tracking_uid(Handle @segmentation, uint @segment, byte[] @uid, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_segmentation_set_progress(Handle @segmentation, ProgressCallback @progress, IntPtr @user, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_code(Handle @segmentation, uint @segment, byte[] @scheme, byte[] @value, byte[] @meaning, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_labels(Handle @segmentation, Handle @image, IntPtr @pixels, UIntPtr @len, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_layer(Handle @segmentation, Handle @image, IntPtr @pixels, UIntPtr @len, uint[] @values, uint[] @segments, UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_mask(Handle @segmentation, Handle @image, IntPtr @pixels, UIntPtr @len, uint @segment, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_fraction(Handle @segmentation, Handle @image, IntPtr @pixels, UIntPtr @len, uint @segment, double @full, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_segmentation_free(IntPtr @segmentation);
+        [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_polygon(Handle @segmentation, uint @segment, double[] @points, UIntPtr @count, double @depth_mm, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_ellipse(Handle @segmentation, uint @segment, double[] @centre, double[] @semi_axes, double @depth_mm, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_segmentation_add_sphere(Handle @segmentation, uint @segment, double[] @centre, double @radius_mm, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measurement_new(Handle @segmentation, IntPtr[] @segments, UIntPtr @segment_count, Selection @selection, double @min_volume_mm3, out IntPtr @measurement, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measurement_set_progress(Handle @measurement, ProgressCallback @progress, IntPtr @user, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measurement_add(Handle @measurement, byte[] @map, Handle @image, IntPtr @pixels, UIntPtr @len, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measurement_finish(Handle @measurement, out IntPtr @measured, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_measurement_free(IntPtr @measurement);
@@ -91,9 +99,11 @@ namespace Roirisk
         [DllImport("roirisk")] public static extern Status roirisk_measured_roi_count(Handle @measured, out UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_column_count(Handle @measured, out UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_columns(Handle @measured, [Out] IntPtr[] @columns, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_units(Handle @measured, [Out] IntPtr[] @units, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_features(Handle @measured, [Out] double[] @features, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_xyz_mm(Handle @measured, [Out] double[] @xyz_mm, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_names(Handle @measured, [Out] IntPtr[] @names, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_ids(Handle @measured, [Out] IntPtr[] @ids, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_segments(Handle @measured, [Out] uint[] @segments, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_pieces(Handle @measured, [Out] uint[] @pieces, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_roi_flags(Handle @measured, [Out] MeasuredFlags[] @flags, UIntPtr @capacity, out IntPtr @error);
@@ -102,6 +112,14 @@ namespace Roirisk
         [DllImport("roirisk")] public static extern Status roirisk_measured_outline_count(Handle @measured, UIntPtr @roi, byte[] @map, out UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_outline(Handle @measured, UIntPtr @roi, byte[] @map, out UIntPtr @slice, [Out] double[] @points, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_measured_free(IntPtr @measured);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_inside_mm(Handle @measured, [Out] double[] @xyz_mm, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_run_count(Handle @measured, UIntPtr @roi, Handle @image, out UIntPtr @count, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_runs(Handle @measured, UIntPtr @roi, Handle @image, [Out] uint[] @runs, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_edge_count(Handle @measured, UIntPtr @roi, Handle @slice, out UIntPtr @count, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measured_edges(Handle @measured, UIntPtr @roi, Handle @slice, [Out] double[] @points, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_patient_set_measured(Handle @patient, Handle @measured, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_patient_set_value(Handle @patient, UIntPtr @roi, byte[] @feature, double @value, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_patient_set_extractor_setting(Handle @patient, byte[] @name, byte[] @value, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_connectivity_new(IntPtr[] @recorded, UIntPtr @recorded_count, IntPtr[] @network, UIntPtr @network_count, Transform @transform, out IntPtr @connectivity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_connectivity_column_count(Handle @connectivity, out UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_connectivity_columns(Handle @connectivity, [Out] IntPtr[] @columns, UIntPtr @capacity, out IntPtr @error);

@@ -18,7 +18,22 @@ namespace Roirisk
                 out var error), error);
         }
 
+        /// <summary>Measured ROIs, which any scorer takes by name. One that encloses another gets no risk.</summary>
+        public Patient(Measured rois)
+        {
+            RoiCount = rois.RoiCount;
+            Handle = Handle.Make(roirisk_patient_new, roirisk_patient_free);
+            Check(roirisk_patient_set_measured(Handle, rois.Handle, out var error), error);
+        }
+
         public int RoiCount { get; }
+
+        /// <summary>Supplies a measured ROI with a feature that is not measured.</summary>
+        public void SetValue(int roi, string feature, double value) =>
+            Check(roirisk_patient_set_value(Handle, Size(roi), ToUtf8(feature), value, out var error), error);
+
+        public void SetExtractorSetting(string name, string value) =>
+            Check(roirisk_patient_set_extractor_setting(Handle, ToUtf8(name), ToUtf8(value), out var error), error);
 
         /// <summary>Enters a biopsy result. <see cref="Label.None"/> withdraws it.</summary>
         public void SetKnownLabel(int roi, Label label) =>

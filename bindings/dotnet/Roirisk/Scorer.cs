@@ -1,19 +1,15 @@
 using System;
 using System.Collections.Generic;
-using System.Runtime.ExceptionServices;
 using System.Threading;
 using static Roirisk.Interop;
 using static Roirisk.Native;
+using static Roirisk.Watching;
 
 namespace Roirisk
 {
     /// <summary>A model bound to the host's columns. It serves one call at a time, and keeps its model alive.</summary>
     public sealed class Scorer : IDisposable
     {
-        // Static, so that it is never collected. The library calls back on the calling thread.
-        private static readonly ProgressCallback Callback = OnProgress;
-        [ThreadStatic] private static Watch current;
-
         private readonly Handle handle;
         private readonly int columnCount;
 
@@ -88,48 +84,5 @@ namespace Roirisk
         }
 
         public void Dispose() => handle.Dispose();
-
-        private sealed class Watch
-        {
-            public CancellationToken Cancel;
-            public IProgress<double> Progress;
-            public ExceptionDispatchInfo Thrown;
-        }
-
-        private static void Watched(CancellationToken cancel, IProgress<double> progress, Action work)
-        {
-            cancel.ThrowIfCancellationRequested();
-            var outer = current;
-            var watch = current = new Watch { Cancel = cancel, Progress = progress };
-            try
-            {
-                work();
-            }
-            catch (RoiriskException) when (watch.Thrown != null)
-            {
-                watch.Thrown.Throw();
-            }
-            finally
-            {
-                current = outer;
-            }
-        }
-
-        // An exception must not unwind through the library, so it cancels the work and is thrown afterwards.
-        private static int OnProgress(IntPtr user, double done)
-        {
-            var watch = current;
-            try
-            {
-                watch.Progress?.Report(done);
-                watch.Cancel.ThrowIfCancellationRequested();
-                return Continue;
-            }
-            catch (Exception thrown)
-            {
-                watch.Thrown = ExceptionDispatchInfo.Capture(thrown);
-                return Cancel;
-            }
-        }
     }
 }

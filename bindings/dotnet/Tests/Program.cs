@@ -111,7 +111,17 @@ static class Program
                 Check(measured.Names().Single() == "Läsion" && measured.Columns()[1] == "adc_mean", "the names");
                 Check(Near(measured.Features()[0], 24) && Near(measured.Features()[1], 11), "the features");
                 Check(measured.Outline(0, "adc", out var slice).Length == 10 && slice == 5, "the outline");
+                Check(Throws<RoiriskException>(() => measurement.Add("t2", map, new float[4])).Message.Contains("type"),
+                    "pixels of another type");
+                Check(new Patient(measured).RoiCount == 1 && measured.Ids()[0].StartsWith("2.25."), "a patient");
             }
+            var drawn = new Segmentation();
+            drawn.AddSphere(1, new double[] { 3, 0, 0 }, 1.2);
+            drawn.AddPolygon(2, new double[] { -1, -1, 0, 1, -1, 0, 0, 1, 0 }, 3);
+            drawn.AddEllipse(3, new double[] { 6, 0, 0 }, new double[] { 1, 0, 0, 0, 1, 0 }, 3);
+            var shapes = new Measurement(drawn).Finish();
+            Check(shapes.Runs(0, mask).SequenceEqual(new uint[] { 0, 0, 1, 3 }), "a sphere's voxels");
+            Check(shapes.Edges(1, mask).Length == 12 && shapes.Runs(2, mask)[2] == 3, "contours");
         }
     }
 
