@@ -44,6 +44,10 @@
 /// Release it with `roirisk_connectivity_free`.
 typedef struct roirisk_connectivity roirisk_connectivity;
 
+/// The DICOM instances of one exam. Once one has failed to be added, measuring fails too. Release it with
+/// `roirisk_dicom_free`. A library that was built only to score has no `roirisk_dicom_*` or `roirisk_report_*`.
+typedef struct roirisk_dicom roirisk_dicom;
+
 /// Why a call failed. Release it with `roirisk_error_free`.
 typedef struct roirisk_error roirisk_error;
 
@@ -65,6 +69,9 @@ typedef struct roirisk_model roirisk_model;
 
 /// The ROIs of one exam, and what is known of them. Release it with `roirisk_patient_free`.
 typedef struct roirisk_patient roirisk_patient;
+
+/// It never changes. Release it with `roirisk_report_free`.
+typedef struct roirisk_report roirisk_report;
 
 /// One patient's answers. It never changes, so any threads may read it. Release it with `roirisk_result_free`.
 typedef struct roirisk_result roirisk_result;
@@ -1012,6 +1019,69 @@ roirisk_status roirisk_patient_set_extractor_setting(roirisk_patient *patient,
                                                      const char *name,
                                                      const char *value,
                                                      roirisk_error **error);
+
+roirisk_status roirisk_dicom_new(roirisk_dicom **dicom, roirisk_error **error);
+
+/// Copies the `len` bytes of one DICOM file. Instances may come in any order. `map` names the map that an image
+/// belongs to. It is NULL for the rest: one SEG or RT structure set, the study's earlier reports, and its real-world
+/// value maps, which make measuring fail if they are about a map.
+roirisk_status roirisk_dicom_add(roirisk_dicom *dicom,
+                                 const char *map,
+                                 const void *instance,
+                                 size_t len,
+                                 roirisk_error **error);
+
+/// Chooses one volume of a map whose series has several frames at each position. They are in the order of temporal
+/// position, b-value, echo time, trigger time, acquisition and instance number, as far as the images have those.
+roirisk_status roirisk_dicom_set_volume(roirisk_dicom *dicom, const char *map, size_t volume, roirisk_error **error);
+
+/// As `roirisk_scorer_set_progress`, for `roirisk_dicom_measure`.
+roirisk_status roirisk_dicom_set_progress(roirisk_dicom *dicom,
+                                          roirisk_progress progress,
+                                          void *user,
+                                          roirisk_error **error);
+
+/// Measures the maps, with the segments chosen as for `roirisk_measurement_new`. `segmentation` is the host's own,
+/// such as a reader's spheres, or NULL for the SEG or structure set that was added.
+roirisk_status roirisk_dicom_measure(const roirisk_dicom *dicom,
+                                     const roirisk_segmentation *segmentation,
+                                     const char *const *segments,
+                                     size_t segment_count,
+                                     roirisk_selection selection,
+                                     double min_volume_mm3,
+                                     roirisk_measured **measured,
+                                     roirisk_error **error);
+
+void roirisk_dicom_free(roirisk_dicom *dicom);
+
+/// Scores a patient whose ROIs came from `roirisk_dicom_measure`, and writes the report. It follows the last of the
+/// earlier reports that were added. `outline_map` names the map on which outlines are drawn, or is NULL for the first
+/// by name. `time` is the local time as YYYYMMDDHHMMSS, or NULL for the time in UTC.
+roirisk_status roirisk_report_new(roirisk_scorer *scorer,
+                                  const roirisk_patient *patient,
+                                  const char *outline_map,
+                                  const char *time,
+                                  roirisk_report **report,
+                                  roirisk_error **error);
+
+/// The result with its audit record.
+roirisk_status roirisk_report_json(const roirisk_report *report, const char **json, roirisk_error **error);
+
+/// Its SOP Instance UID, which is a digest of all that it rests on.
+roirisk_status roirisk_report_uid(const roirisk_report *report, const char **uid, roirisk_error **error);
+
+/// 0 if the last of the earlier reports is this one, which then need not be stored. Otherwise 1.
+roirisk_status roirisk_report_is_new(const roirisk_report *report, int32_t *is_new, roirisk_error **error);
+
+roirisk_status roirisk_report_byte_count(const roirisk_report *report, size_t *count, roirisk_error **error);
+
+/// The TID 1500 report as a DICOM file.
+roirisk_status roirisk_report_bytes(const roirisk_report *report,
+                                    uint8_t *bytes,
+                                    size_t capacity,
+                                    roirisk_error **error);
+
+void roirisk_report_free(roirisk_report *report);
 
 /// Prepares to correlate each pair of the ROIs in `network`, or of all those `recorded` when `network_count` is 0.
 /// Names match in any letter case. An ROI of the network that was not recorded gives missing values.

@@ -5,6 +5,7 @@
 #ifndef ROIRISK_HPP
 #define ROIRISK_HPP
 
+#include "roirisk/dicom.hpp"
 #include "roirisk/measuring.hpp"
 #include "roirisk/scoring.hpp"
 #include "roirisk/studies.hpp"

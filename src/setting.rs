@@ -30,6 +30,7 @@ settings! {
     LABELS_SHEET = "labels sheet",
     METHOD = "method",
     MISSING = "missing",
+    NIFTI_FORM = "nifti form",
     NO_COORDINATES = "no coordinates",
     ONE_PATIENT = "one patient",
     PATIENT = "patient",
@@ -41,6 +42,7 @@ settings! {
     SEGMENTS = "segments",
     SHEET = "sheet",
     TIME = "time",
+    VOLUME = "volume",
     XYZ = "xyz",
 }
 

@@ -66,7 +66,7 @@ unpack_ohif() {
 command -v apt-get >/dev/null || { echo "This needs Debian 12; docs/orthanc.md says how to build by hand." >&2; exit 1; }
 cached debian unpack_orthanc
 mapfile -t dependencies <"$ROIRISK_ORTHANC/debian/dependencies"
-need_packages "${dependencies[@]}" g++ make libdcmtk-dev libjsoncpp-dev iproute2
+need_packages "${dependencies[@]}" g++ make libjsoncpp-dev iproute2
 need_command cmake cmake
 cached "ohif-$ohif_version" unpack_ohif
 ln -sfn "ohif-$ohif_version" "$ROIRISK_ORTHANC/ohif"

@@ -189,6 +189,8 @@ class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
   }
 
  private:
+  friend class Report;
+
   template <class Function, class... Arguments>
   void watched(Function function, Arguments... arguments) {
     watch_.call(function, get(), arguments...);

@@ -35,6 +35,9 @@ pub struct roirisk_patient {
     known: Vec<Option<bool>>,
     /// Measured ROIs, which stand in for all the above.
     pub(super) exam: Option<Exam>,
+    /// The DICOM instances that `exam` was measured on.
+    #[cfg(feature = "images")]
+    pub(super) sources: Option<std::sync::Arc<crate::formats::dicom::Sources>>,
 }
 
 impl roirisk_patient {

@@ -3,6 +3,18 @@
 #[cfg(feature = "card")]
 pub mod card;
 
+#[cfg(feature = "images")]
+pub mod case;
+
+#[cfg(feature = "images")]
+pub mod dicom;
+
+#[cfg(feature = "images")]
+pub mod findings;
+
+#[cfg(feature = "images")]
+pub mod volume;
+
 #[cfg(feature = "save")]
 pub mod destination;
 

@@ -33,11 +33,19 @@ pub enum Drawing<'a> {
 }
 
 /// How likely it is that contours were drawn on the images at hand, or that their least gap is one slice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likelihood {
+    #[default]
     Unlikely,
     Possible,
     Certain,
+}
+
+/// Images that masks or contours may have been drawn on, which tell the depth of those that do not state it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Backdrop {
+    pub(super) images: Vec<Lattice>,
+    pub(super) likelihood: Likelihood,
 }
 
 /// The drawings of one segment.
@@ -140,13 +148,13 @@ impl Depths {
     }
 
     /// The spacing of an image on whose slices the contours lie, unless their own gaps are better evidence.
-    pub fn of(&self, contours: &Contours, images: &[Lattice], drawn_on_them: Likelihood) -> Option<f64> {
+    pub fn of(&self, contours: &Contours, Backdrop { images, likelihood }: &Backdrop) -> Option<f64> {
         // An ROI with planes in a row shows its own spacing, even where another was drawn on thinner slices.
         let mut alone = Self::default();
         let own = alone.learn(contours).ok().and(alone.gaps.pop()).filter(|gap| gap.is_repeated);
         let gap = own.or(self.place(contours).map(|at| self.gaps[at]));
         let of_gap = gap.map(|gap| if gap.is_repeated { Likelihood::Possible } else { Likelihood::Unlikely });
         let spacing = images.iter().filter_map(|image| contours.spacing_in(image)).max_by(f64::total_cmp);
-        spacing.filter(|_| Some(drawn_on_them) > of_gap).or(gap.map(|gap| gap.mm))
+        spacing.filter(|_| Some(*likelihood) > of_gap).or(gap.map(|gap| gap.mm))
     }
 }

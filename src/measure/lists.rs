@@ -25,3 +25,12 @@ pub fn fill<T: Clone>(list: &mut Vec<T>, count: usize, value: T) -> Result<()> {
     list.resize(count, value);
     Ok(())
 }
+
+/// Asks for the memory that some code is about to take without asking.
+#[cfg(feature = "images")]
+pub fn check_room(bytes: usize) -> Result<()> {
+    let mut room = Vec::<u8>::new();
+    room.try_reserve_exact(bytes)?;
+    std::hint::black_box(&room);
+    Ok(())
+}

@@ -1,5 +1,6 @@
 //! What a measurement gives.
 
+use super::drawing::{Backdrop, Likelihood};
 use super::geometry::Lattice;
 use super::image::Placement;
 use super::outline::all_edges;
@@ -48,6 +49,11 @@ impl Measured {
     pub fn outline(&self, roi: usize, map: &str) -> Option<&Outline> {
         let map = self.maps.iter().position(|name| same_name(name, map))?;
         self.rois.get(roi)?.outlines[map].as_ref()
+    }
+
+    /// These maps as the images that a segmentation may have been drawn on.
+    pub fn backdrop(&self, likelihood: Likelihood) -> Backdrop {
+        Backdrop { images: self.lattices.clone(), likelihood }
     }
 
     /// The unit of each column, or "" if it has none or it is unknown.

@@ -42,7 +42,7 @@ mod selection;
 mod stack;
 mod statistics;
 
-pub use drawing::{Drawing, Likelihood};
+pub use drawing::{Backdrop, Drawing, Likelihood};
 pub use geometry::SlicePlacement;
 pub use image::{Image, Placement, RealWorld, Rescale};
 pub use limits::*;

@@ -1,12 +1,11 @@
 //! Collects label maps, masks and drawings into segments.
 
-use super::drawing::{Drawing, Likelihood, Sketch};
+use super::drawing::{Drawing, Sketch};
 use super::geometry::{Grid, Lattice};
 use super::identity::{Subject, unpadded};
 use super::image::{Image, Shape, Values};
 use super::limits::{MAX_CONTOUR_POINTS, MAX_MASK_SLICES, MAX_RUNS, MAX_SEGMENTS};
 use super::lists::{collect, push};
-use super::measured::Measured;
 use super::pixels::Pixels;
 use super::runs::{Run, append};
 use super::stack::{Sparse, Stack};
@@ -92,8 +91,6 @@ pub struct Segmentation {
     segments: BTreeMap<u32, Segment>,
     pub(super) subject: Subject,
     pub(super) volumes: Vec<Volume>,
-    /// The maps that it may have been drawn on.
-    pub(super) backdrop: Option<(Vec<Lattice>, Likelihood)>,
     stack: Option<Stack>,
     /// Each slice's place in the stack, with a segment that it speaks for, or `None` for all.
     claims: Vec<(usize, Option<u32>)>,
@@ -154,16 +151,11 @@ impl Segmentation {
         self.change(|segmentation| segmentation.subject.admit(patient, frame_of_reference))
     }
 
-    /// Whether it has contours or mask slices whose depth is not certain without [`Self::set_backdrop`].
+    /// Whether it has contours or mask slices whose depth is not certain without a [`Backdrop`](super::Backdrop).
     pub fn needs_backdrop(&self) -> bool {
         let has_no_depth = |s: &Segment| s.source == Some(Source::Drawn) && s.sketch.depth.is_none();
         self.segments().any(|segment| has_no_depth(segment) && segment.sketch.sphere().is_none())
             || self.stack.as_ref().is_some_and(|stack| !stack.sparse(&[]).is_ok_and(|sparse| !sparse.is_guess))
-    }
-
-    /// Offers the slices of some measured maps as those that were drawn on.
-    pub fn set_backdrop(&mut self, maps: &Measured, likelihood: Likelihood) {
-        self.backdrop = Some((maps.lattices.clone(), likelihood));
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
@@ -321,9 +313,9 @@ impl Segmentation {
     }
 
     /// The lattice of the slices, if there are any.
-    pub(super) fn align(&self) -> Result<Option<Sparse>> {
+    pub(super) fn align(&self, images: &[Lattice]) -> Result<Option<Sparse>> {
         let Some(stack) = &self.stack else { return Ok(None) };
-        let sparse = stack.sparse(self.backdrop.as_ref().map_or(&[], |(images, _)| images))?;
+        let sparse = stack.sparse(images)?;
         let mut claims = collect(self.claims.iter().map(|&(slice, segment)| (sparse.slices[slice], segment, slice)))?;
         claims.sort_unstable();
         for pair in claims.windows(2) {

@@ -1,6 +1,6 @@
 //! From segments to ROIs: choosing, splitting, naming, and flagging those that share voxels.
 
-use super::drawing::{Depths, Likelihood};
+use super::drawing::{Backdrop, Depths};
 use super::figure::Figure;
 use super::geometry::{Grid, Point};
 use super::identity::UidMaker;
@@ -76,10 +76,10 @@ impl Segmentation {
 
     /// Aligns the masks and makes the ROIs, ready for the maps. An empty segment gives a note and no ROI.
     pub fn select(&self, selection: &Selection) -> Result<Measurement> {
-        self.select_watched(selection, Progress::NONE)
+        self.select_on(selection, &Backdrop::default(), Progress::NONE)
     }
 
-    pub fn select_watched(&self, selection: &Selection, progress: Progress) -> Result<Measurement> {
+    pub fn select_on(&self, selection: &Selection, backdrop: &Backdrop, progress: Progress) -> Result<Measurement> {
         self.check()?;
         let least = selection.min_volume_mm3;
         require!(least >= 0.0, InvalidArgument, "the least volume is {least} mm³; it must be 0 or more");
@@ -90,7 +90,7 @@ impl Segmentation {
                 "no segment has the name, number or code '{name}'; choose among the segmentation's own"
             );
         }
-        let (sparse, depths) = (self.align().map_err(of_segmentation)?, self.depths()?);
+        let (sparse, depths) = (self.align(&backdrop.images).map_err(of_segmentation)?, self.depths()?);
         let guessed = sparse.as_ref().filter(|sparse| sparse.is_guess).map(|sparse| sparse.grid);
         let mut made = Rois { subject: self.subject.clone(), guessed, ..Rois::default() };
         let (groups, mut origins, mut names) = (self.groups(&selection.segments), Vec::new(), Names::new(self));
@@ -100,7 +100,7 @@ impl Segmentation {
             let (number, mut regions) = (group[0].number, Vec::new());
             for segment in group {
                 made.subject.admit("", &segment.frame_of_reference)?;
-                let region = self.region_of(segment, sparse.as_ref(), &depths);
+                let region = self.region_of(segment, sparse.as_ref(), &depths, backdrop);
                 regions.extend(region.map_err(|error| error.within(format_args!("segment {}", segment.number)))?);
                 if let Some(Source::Volume(volume)) = segment.source {
                     push(&mut made.masks, self.volumes[volume].as_given)?;
@@ -142,7 +142,13 @@ impl Segmentation {
         Ok(depths)
     }
 
-    fn region_of(&self, segment: &Segment, sparse: Option<&Sparse>, depths: &Depths) -> Result<Option<Region>> {
+    fn region_of(
+        &self,
+        segment: &Segment,
+        sparse: Option<&Sparse>,
+        depths: &Depths,
+        backdrop: &Backdrop,
+    ) -> Result<Option<Region>> {
         let mut runs = collect(segment.runs.iter().copied())?;
         Ok(match (segment.source, sparse) {
             (Some(Source::Volume(volume)), _) => Some(Region::new(self.volumes[volume].in_memory_order, runs)),
@@ -151,14 +157,13 @@ impl Segmentation {
                 runs.sort_unstable();
                 Some(Region::new(sparse.grid, runs))
             }
-            _ => self.figure_of(segment, depths)?.map(Region::drawn).transpose()?.flatten(),
+            _ => self.figure_of(segment, depths, backdrop)?.map(Region::drawn).transpose()?.flatten(),
         })
     }
 
-    fn figure_of(&self, segment: &Segment, depths: &Depths) -> Result<Option<Figure>> {
+    fn figure_of(&self, segment: &Segment, depths: &Depths, backdrop: &Backdrop) -> Result<Option<Figure>> {
         let Some(contours) = segment.sketch.contours()? else { return Ok(segment.sketch.sphere()) };
-        let (images, likelihood) = self.backdrop.as_ref().map_or((&[][..], Likelihood::Unlikely), |b| (&b.0, b.1));
-        let depth = segment.sketch.depth.or_else(|| depths.of(&contours, images, likelihood)).ok_or_else(|| {
+        let depth = segment.sketch.depth.or_else(|| depths.of(&contours, backdrop)).ok_or_else(|| {
             let message =
                 "its contours lie on one plane of unknown depth; give the depth, or the series they were drawn on";
             Error::new(ErrorKind::InvalidData, message)

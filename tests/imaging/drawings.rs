@@ -106,8 +106,10 @@ fn a_lone_contour_needs_a_depth_or_the_image_that_it_was_drawn_on() {
     square(&mut segmentation, 1, [1.5, 1.5, 10.0], 3.0);
     assert!(segmentation.needs_backdrop());
     for (likelihood, volume) in [(Likelihood::Possible, 18.0), (Likelihood::Unlikely, 108.0)] {
-        segmentation.set_backdrop(&measure(&[], &[map.image()]).unwrap(), likelihood);
-        assert_eq!(measure_segments(&segmentation, &[map.image()]).unwrap().features[0], volume);
+        let backdrop = measure(&[], &[map.image()]).unwrap().backdrop(likelihood);
+        let mut measurement = segmentation.select_on(&Selection::default(), &backdrop, Progress::NONE).unwrap();
+        measurement.add("adc", &map.image()).unwrap();
+        assert_eq!(measurement.finish().unwrap().features[0], volume);
     }
 }
 
@@ -196,7 +198,7 @@ fn each_step_can_be_cancelled_and_then_gives_no_table() {
     let cancelled = segmentation.clone().add_watched(&labels.image(), Content::Labels, stop).unwrap_err();
     assert_eq!(cancelled.kind(), ErrorKind::Cancelled);
     segmentation.add(&labels.image(), Content::Labels).unwrap();
-    assert_refused(segmentation.select_watched(&Selection::default(), stop), "cancelled");
+    assert_refused(segmentation.select_on(&Selection::default(), &Backdrop::default(), stop), "cancelled");
     let mut measurement = segmentation.select(&Selection::default()).unwrap();
     assert_refused(measurement.add_watched("adc", &map.image(), stop), "cancelled");
     assert_refused(measurement.finish(), "cancelled");

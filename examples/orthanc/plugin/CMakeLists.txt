@@ -6,7 +6,6 @@ project(OrthancRoirisk LANGUAGES CXX)
 find_path(ROIRISK_INCLUDE_DIR roirisk.hpp REQUIRED)
 find_library(ROIRISK_LIBRARY roirisk REQUIRED)
 find_path(ORTHANC_INCLUDE_DIR orthanc/OrthancCPlugin.h REQUIRED)
-find_package(DCMTK CONFIG REQUIRED)
 find_package(jsoncpp CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -16,14 +15,11 @@ file(CONFIGURE OUTPUT explorer_script.hpp @ONLY
      CONTENT "inline constexpr const char *kExplorerScript = R\"script(@script@)script\";\n")
 
 add_library(OrthancRoirisk MODULE
-  answer.cpp archive.cpp assessment.cpp attributes.cpp automatic.cpp content_tree.cpp failure.cpp frames.cpp
-  measure.cpp orthanc.cpp plugin.cpp report_content.cpp report_file.cpp request.cpp service.cpp settings.cpp
-  sources.cpp)
-# One translation unit reads DCMTK's headers once.
+  automatic.cpp failure.cpp orthanc.cpp plugin.cpp request.cpp service.cpp settings.cpp sources.cpp)
 set_target_properties(OrthancRoirisk PROPERTIES
   CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(OrthancRoirisk PRIVATE -Wall -Wextra -Werror)
 target_include_directories(OrthancRoirisk PRIVATE "${ROIRISK_INCLUDE_DIR}" "${PROJECT_BINARY_DIR}")
-target_include_directories(OrthancRoirisk SYSTEM PRIVATE "${ORTHANC_INCLUDE_DIR}" ${DCMTK_INCLUDE_DIRS})
-target_link_libraries(OrthancRoirisk PRIVATE "${ROIRISK_LIBRARY}" dcmsr dcmdata jsoncpp_lib Threads::Threads)
+target_include_directories(OrthancRoirisk SYSTEM PRIVATE "${ORTHANC_INCLUDE_DIR}")
+target_link_libraries(OrthancRoirisk PRIVATE "${ROIRISK_LIBRARY}" jsoncpp_lib Threads::Threads)

@@ -36,8 +36,4 @@ struct Failure : std::runtime_error {
 /// Call it inside a `catch`, to turn whatever was thrown into a `Failure`.
 Failure current_failure();
 
-inline void require_data(bool holds, const std::string &message) {
-  if (!holds) throw Failure(kUnusableData, message);
-}
-
 }  // namespace plugin

@@ -1,10 +1,5 @@
 #include "orthanc.hpp"
 
-#include <dcmtk/config/osconfig.h>
-#include <dcmtk/ofstd/ofuuid.h>
-
-#include <algorithm>
-
 #include "failure.hpp"
 #include "text.hpp"
 
@@ -25,15 +20,13 @@ std::string filled(const std::string &action, Call call) {
   return std::string(std::string_view(static_cast<const char *>(buffer.data), buffer.size));
 }
 
-std::string taken(char *text) {
-  if (!text) throw std::bad_alloc();
-  const auto release = [](char *held) { OrthancPluginFreeString(context, held); };
-  return std::unique_ptr<char, decltype(release)>(text, release).get();
-}
-
 }  // namespace
 
-Json::Value configuration() { return parse_json(taken(OrthancPluginGetConfiguration(context))).value(); }
+Json::Value configuration() {
+  const auto release = [](char *held) { OrthancPluginFreeString(context, held); };
+  const std::unique_ptr<char, decltype(release)> text(OrthancPluginGetConfiguration(context), release);
+  return parse_json(text ? text.get() : "").value();
+}
 
 std::string get(const std::string &uri) {
   return filled("read the study", [&](auto *buffer) { return OrthancPluginRestApiGet(context, buffer, uri.c_str()); });
@@ -43,17 +36,7 @@ Json::Value get_json(const std::string &uri) { return parse_json(get(uri)).value
 
 Json::Value tags(const std::string &instance) { return get_json("/instances/" + instance + "/tags?simplify"); }
 
-std::string decompress(const std::string &file) {
-  const auto release = [](OrthancPluginDicomInstance *held) { OrthancPluginFreeDicomInstance(context, held); };
-  const char *explicit_little_endian = "1.2.840.10008.1.2.1";
-  const std::unique_ptr<OrthancPluginDicomInstance, decltype(release)> instance(
-      OrthancPluginTranscodeDicomInstance(context, file.data(), file.size(), explicit_little_endian), release);
-  require_data(instance != nullptr, "Orthanc cannot decode its compression; send it uncompressed");
-  return filled("decompress an image",
-                [&](auto *buffer) { return OrthancPluginSerializeDicomInstance(context, buffer, instance.get()); });
-}
-
-std::string store(const std::string &file) {
+std::string store(const std::vector<uint8_t> &file) {
   const std::string reply = filled("store the report", [&](auto *buffer) {
     return OrthancPluginRestApiPost(context, buffer, "/instances", file.data(), file.size());
   });
@@ -63,16 +46,9 @@ std::string store(const std::string &file) {
   return stored["ID"].asString();
 }
 
-std::string uid_from(const std::string &name) {
-  std::string digest = taken(OrthancPluginComputeSha1(context, name.data(), name.size()));
-  digest.erase(std::remove(digest.begin(), digest.end(), '-'), digest.end());
-  OFUUID::BinaryRepresentation uuid;
-  for (size_t at = 0; at < sizeof uuid.value; at++) uuid.value[at] = std::stoi(digest.substr(2 * at, 2), nullptr, 16);
-  // These bits mark a UUID as made from a name by SHA-1.
-  uuid.value[6] = (uuid.value[6] & 0x0f) | 0x50;
-  uuid.value[8] = (uuid.value[8] & 0x3f) | 0x80;
-  OFString uid;
-  return OFUUID(uuid).toString(uid, OFUUID::ER_RepresentationOID).c_str();
+bool is_keyword(const std::string &name) {
+  OrthancPluginDictionaryEntry entry;
+  return OrthancPluginLookupDictionary(context, &entry, name.c_str()) == OrthancPluginErrorCode_Success;
 }
 
 // Orthanc shows nothing below a warning by default.

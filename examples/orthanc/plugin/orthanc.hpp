@@ -5,6 +5,7 @@
 #include <orthanc/OrthancCPlugin.h>
 
 #include <string>
+#include <vector>
 
 namespace plugin::orthanc {
 
@@ -16,17 +17,13 @@ Json::Value configuration();
 std::string get(const std::string &uri);
 Json::Value get_json(const std::string &uri);
 
-/// An instance's attributes by keyword. All the study's text is read this way, so Orthanc decodes its character set.
+/// An instance's attributes by keyword.
 Json::Value tags(const std::string &instance);
 
-/// The same DICOM file without compression.
-std::string decompress(const std::string &file);
-
 /// Gives the new instance's identifier.
-std::string store(const std::string &file);
+std::string store(const std::vector<uint8_t> &file);
 
-/// The same name always gives the same UID.
-std::string uid_from(const std::string &name);
+bool is_keyword(const std::string &name);
 
 void log(const std::string &message);
 

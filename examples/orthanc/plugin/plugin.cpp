@@ -1,11 +1,17 @@
 // What Orthanc calls. No exception may pass these functions.
 #include <future>
 
-#include "answer.hpp"
 #include "automatic.hpp"
 #include "explorer_script.hpp"
+#include "failure.hpp"
 #include "orthanc.hpp"
 #include "text.hpp"
+
+#if ORTHANC_PLUGINS_VERSION_IS_ABOVE(1, 12, 4)
+#define TELL_ORTHANC(call, text) OrthancPlugin##call##2(context, "roirisk", text)
+#else
+#define TELL_ORTHANC(call, text) OrthancPlugin##call(context, text)
+#endif
 
 namespace plugin {
 namespace {
@@ -16,11 +22,13 @@ std::optional<Service> service;
 std::optional<AutomaticScoring> automatic;
 
 void send(OrthancPluginRestOutput *output, uint16_t status, const Json::Value &answer) {
-  const std::string body = write_json(answer) + "\n";
+  const std::string body = answer.toStyledString();
   // The study's text must never be taken for a page.
   OrthancPluginSetHttpHeader(context, output, "X-Content-Type-Options", "nosniff");
   if (status == 200) return OrthancPluginAnswerBuffer(context, output, body.data(), body.size(), "application/json");
-  OrthancPluginSetHttpHeader(context, output, "Content-Type", "application/json");
+  // Later releases give an error a Content-Type of their own.
+  if (!OrthancPluginCheckVersionAdvanced(context, 1, 12, 2))
+    OrthancPluginSetHttpHeader(context, output, "Content-Type", "application/json");
   OrthancPluginSendHttpStatus(context, output, status, body.data(), body.size());
 }
 
@@ -28,11 +36,16 @@ void answer_post(OrthancPluginRestOutput *output, const OrthancPluginHttpRequest
   try {
     const std::string_view body(static_cast<const char *>(http.body), http.bodySize);
     // Orthanc's HTTP threads can have less stack than the library and the parsers need.
-    auto answer = std::async(std::launch::async, [&] { return service->score(http.groups[0], parse_request(body)); });
+    auto answer = std::async(std::launch::async, [&] { return service->score(http.groups[0], Request(body)); });
     send(output, 200, answer.get());
   } catch (const std::exception &) {
     const Failure failure = current_failure();
-    send(output, failure.cause.http_status, answer_of(failure));
+    Json::Value answer;
+    answer["error"] = failure.cause.name;
+    answer["message"] = failure.what();
+    answer["detail"] = failure.detail;
+    for (const std::string &rival : failure.rivals) answer["rivals"].append(rival);
+    send(output, failure.cause.http_status, answer);
   }
 }
 
@@ -62,7 +75,7 @@ OrthancPluginErrorCode on_change(OrthancPluginChangeType change, OrthancPluginRe
 }
 
 void start() {
-  OrthancPluginSetDescription(context, "Scores a study's ROIs together, and stores the risks as a TID 1500 report.");
+  TELL_ORTHANC(SetDescription, "Scores a study's ROIs together, and stores the risks as a TID 1500 report.");
   const Json::Value section = orthanc::configuration()["Roirisk"];
   if (section.isNull()) return orthanc::log("idle, because the configuration has no section Roirisk");
   Settings settings(section);
@@ -70,7 +83,7 @@ void start() {
   orthanc::log("using the model " + settings.model.text(ROIRISK_CARD_FINGERPRINT));
   service.emplace(std::move(settings));
   OrthancPluginRegisterRestCallbackNoLock(context, "/studies/([0-9a-f-]+)/roirisk", on_request);
-  OrthancPluginExtendOrthancExplorer(context, kExplorerScript);
+  TELL_ORTHANC(ExtendOrthancExplorer, kExplorerScript);
   if (!is_automatic) return;
   automatic.emplace(*service);
   OrthancPluginRegisterOnChangeCallback(context, on_change);

@@ -1,10 +1,8 @@
 #include "settings.hpp"
 
-#include <dcmtk/config/osconfig.h>
-#include <dcmtk/dcmdata/dctag.h>
-
 #include <algorithm>
 
+#include "orthanc.hpp"
 #include "text.hpp"
 
 namespace plugin {
@@ -38,9 +36,8 @@ Criteria read_criteria(const Json::Value &given, const std::string &place) {
   require_setting(given.isObject() && !given.empty(), place + R"( must look like {"SeriesDescription": "ADC*"})");
   Criteria criteria;
   for (const std::string &keyword : given.getMemberNames()) {
-    DcmTag tag;
-    const bool is_known = DcmTag::findTagFromName(keyword.c_str(), tag).good() && keyword == tag.getTagName();
-    require_setting(is_known, place + ": " + in_quotes(keyword) + " is no DICOM keyword; check its spelling");
+    require_setting(orthanc::is_keyword(keyword),
+                    place + ": " + in_quotes(keyword) + " is no DICOM keyword; check its spelling");
     require_setting(given[keyword].isString(), place + ": put the value of " + keyword + " in quotes");
     criteria[keyword] = given[keyword].asString();
   }
@@ -65,11 +62,9 @@ Settings::Settings(const Json::Value &section)
   require_setting(named.isObject() && !named.empty(), "Maps must say which series is which map");
   require_setting(outlined.isNull() || (outlined.isString() && named.isMember(outlined.asString())),
                   "OutlineMap must be one of the names in Maps");
-  for (const std::string &name : named.getMemberNames())
-    maps.emplace(outlined == name ? maps.begin() : maps.end(), name, read_criteria(named[name], "the map " + name));
-
+  outline_map = outlined.asString();
+  for (const std::string &name : named.getMemberNames()) maps[name] = read_criteria(named[name], "the map " + name);
   if (!section["Segmentation"].isNull()) segmentation = read_criteria(section["Segmentation"], "Segmentation");
-  segmentation["Modality"] = "SEG";
 
   // There is no default, because an organ scored as a lesion would move every other risk.
   const Json::Value &listed = section["Segments"];
@@ -79,11 +74,11 @@ Settings::Settings(const Json::Value &section)
   for (const Json::Value &entry : listed) segments.push_back(entry.asString());
 
   // The library refuses a bad Alpha or Prevalence now, and not at the first study.
-  scorer(model.feature_names());
+  scorer();
 }
 
-roirisk::Scorer Settings::scorer(const std::vector<std::string> &columns) const {
-  roirisk::Scorer bound(model, columns);
+roirisk::Scorer Settings::scorer() const {
+  roirisk::Scorer bound(model);
   if (alpha) bound.set_alpha(*alpha);
   if (prevalence) bound.set_prevalence(*prevalence);
   return bound;

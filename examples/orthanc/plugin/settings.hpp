@@ -18,11 +18,11 @@ struct Settings {
   /// Throws if the section is mistaken in any way, so that Orthanc does not start.
   explicit Settings(const Json::Value &section);
 
-  roirisk::Scorer scorer(const std::vector<std::string> &columns) const;
+  roirisk::Scorer scorer() const;
 
   roirisk::Model model;
-  /// The map that is to carry the outlines comes first.
-  std::vector<std::pair<std::string, Criteria>> maps;
+  std::map<std::string, Criteria> maps;
+  std::string outline_map;
   Criteria segmentation;
   bool newest_segmentation;
   std::vector<std::string> segments;

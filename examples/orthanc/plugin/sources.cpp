@@ -1,7 +1,6 @@
 #include "sources.hpp"
 
-#include <dcmtk/config/osconfig.h>
-#include <dcmtk/dcmdata/dcmatch.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -31,8 +30,9 @@ bool matches(const Json::Value &tags, const Criteria &criteria) {
   return std::all_of(criteria.begin(), criteria.end(), [&](const auto &criterion) {
     const auto &[keyword, pattern] = criterion;
     const std::string value = tags[keyword].isString() ? tags[keyword].asString() : "";
-    if (pattern.empty()) return value.empty();
-    return DcmAttributeMatching::wildCardMatching(pattern.data(), pattern.size(), value.data(), value.size());
+    std::string only_wildcards;
+    for (const char c : pattern) only_wildcards += c == '[' ? "[[]" : std::string(1, c);
+    return fnmatch(only_wildcards.c_str(), value.c_str(), FNM_NOESCAPE) == 0;
   });
 }
 
@@ -77,12 +77,8 @@ Series find_map(const std::vector<Series> &all, const std::string &name, const C
 /// Drops each SEG that another one names as its predecessor.
 void drop_replaced(std::vector<Instance> &found) {
   std::set<std::string> replaced;
-  for (const Instance &instance : found)
-    for (const Json::Value &study : instance.tags["PredecessorDocumentsSequence"])
-      for (const Json::Value &series : study["ReferencedSeriesSequence"])
-        for (const Json::Value &reference : series["ReferencedSOPSequence"])
-          replaced.insert(reference["ReferencedSOPInstanceUID"].asString());
-  const auto is_replaced = [&](const Instance &seg) { return replaced.count(seg.tags["SOPInstanceUID"].asString()); };
+  for (const Instance &seg : found) replaced.merge(cited_in(seg.tags["PredecessorDocumentsSequence"]));
+  const auto is_replaced = [&](const Instance &seg) { return replaced.count(seg.uid()); };
   found.erase(std::remove_if(found.begin(), found.end(), is_replaced), found.end());
 }
 
@@ -99,46 +95,31 @@ void drop_older(std::vector<Instance> &found) {
   found.erase(std::remove_if(found.begin(), found.end(), is_older), found.end());
 }
 
-std::vector<Instance> instances_of(const std::vector<Series> &all, const std::string &modality) {
+std::vector<Instance> instances_of(const std::vector<Series> &all, const Criteria &criteria) {
   std::vector<Instance> found;
   for (const Series &series : all)
-    if (series.tags["Modality"] == modality)
+    if (matches(series.tags, criteria))
       for (const std::string &id : series.instances)
         found.push_back({id, series.id, id == series.instances.front() ? series.tags : orthanc::tags(id)});
   return found;
-}
-
-/// Measuring such a map's stored values would give other units than its reader sees.
-void refuse_separate_mapping(const std::vector<Instance> &mappings, const std::string &name, const Series &map) {
-  if (mappings.empty()) return;
-  std::set<std::string> images;
-  for (const Json::Value &image : orthanc::get_json("/series/" + map.id + "/instances"))
-    images.insert(image["MainDicomTags"]["SOPInstanceUID"].asString());
-  for (const Instance &mapping : mappings)
-    for (const Json::Value &entry : mapping.tags["ReferencedImageRealWorldValueMappingSequence"])
-      for (const Json::Value &image : entry["ReferencedImageSequence"])
-        if (images.count(image["ReferencedSOPInstanceUID"].asString()))
-          throw Failure(kUnusableData,
-                        "map " + in_quotes(name) +
-                            ": a real-world value map in a series of its own is not supported; save the mapped values "
-                            "as an image",
-                        "The instance is " + mapping.id);
 }
 
 Instance find_segmentation(const std::vector<Series> &all, const std::vector<Instance> &segs, const Settings &settings,
                            const std::string &chosen) {
   std::vector<Instance> found;
   for (const Instance &seg : segs) {
-    const std::set<std::string> names = {seg.id, seg.series, seg.tags["SOPInstanceUID"].asString(),
-                                         seg.tags["SeriesInstanceUID"].asString()};
+    // A structure set counts only where no SEG does, and the SEGs come first.
+    if (!found.empty() && found.front().tags["Modality"] != seg.tags["Modality"]) break;
+    const std::set<std::string> names = {seg.id, seg.series, seg.uid(), seg.tags["SeriesInstanceUID"].asString()};
     if (matches(seg.tags, settings.segmentation) && (chosen.empty() || names.count(chosen))) found.push_back(seg);
   }
   drop_replaced(found);
   if (settings.newest_segmentation) drop_older(found);
   if (found.size() == 1) return found.front();
-  const std::string wanted = spelled(settings.segmentation) + (chosen.empty() ? "" : " and the posted identifier");
+  const std::string more = settings.segmentation.empty() ? "" : " and " + spelled(settings.segmentation);
+  const std::string wanted = "Modality SEG or RTSTRUCT" + more + (chosen.empty() ? "" : " and the posted identifier");
   if (found.empty())
-    throw Failure(kAbsentSeries, "the segmentation is absent: nothing has " + wanted + "; send a DICOM SEG",
+    throw Failure(kAbsentSeries, "the segmentation is absent: nothing has " + wanted + "; send one",
                   "The study has: " + catalogue(all));
   throw ambiguity("the segmentation is ambiguous: " + std::to_string(found.size()) + " instances have " + wanted +
                       "; delete the others, post the one to use, or set Segmentation or NewestSegmentation",
@@ -147,17 +128,34 @@ Instance find_segmentation(const std::vector<Series> &all, const std::vector<Ins
 
 }  // namespace
 
+std::set<std::string> cited_in(const Json::Value &studies) {
+  std::set<std::string> uids;
+  for (const Json::Value &study : studies)
+    for (const Json::Value &series : study["ReferencedSeriesSequence"])
+      for (const Json::Value &sop : series["ReferencedSOPSequence"])
+        uids.insert(sop["ReferencedSOPInstanceUID"].asString());
+  return uids;
+}
+
 Sources find_sources(const Settings &settings, const std::string &study, const std::string &chosen) {
   const std::vector<Series> all = list_series(study);
-  const std::vector<Instance> segs = instances_of(all, "SEG"), mappings = instances_of(all, "RWV");
-  Sources sources{{}, find_segmentation(all, segs, settings, chosen), {}};
+  std::vector<Instance> segs = instances_of(all, {{"Modality", "SEG"}});
+  for (const Instance &contours : instances_of(all, {{"Modality", "RTSTRUCT"}})) segs.push_back(contours);
+  Sources sources{{},
+                  find_segmentation(all, segs, settings, chosen),
+                  {},
+                  instances_of(all, {{"Modality", "RWV"}}),
+                  instances_of(all, {{"Modality", "SR"}, {"Manufacturer", "roirisk"}})};
   for (const Instance &seg : segs)
-    if (seg.id != sources.segmentation.id) sources.other_segmentations.insert(seg.tags["SOPInstanceUID"].asString());
+    if (seg.id != sources.segmentation.id) sources.other_segmentations.push_back(seg);
+  const auto number = [](const Instance &report) {
+    return std::atol(report.tags["InstanceNumber"].asString().c_str());
+  };
+  std::sort(sources.reports.begin(), sources.reports.end(), [&](auto &a, auto &b) { return number(a) < number(b); });
   std::map<std::string, std::string> map_of_series;
   for (const auto &[name, criteria] : settings.maps) {
-    sources.maps.push_back(find_map(all, name, criteria));
-    refuse_separate_mapping(mappings, name, sources.maps.back());
-    const auto [other, is_new] = map_of_series.emplace(sources.maps.back().id, name);
+    sources.maps[name] = find_map(all, name, criteria);
+    const auto [other, is_new] = map_of_series.emplace(sources.maps[name].id, name);
     if (!is_new)
       throw Failure(kAmbiguousSeries, "the maps " + in_quotes(other->second) + " and " + in_quotes(name) +
                                           " match the same series; narrow Maps");

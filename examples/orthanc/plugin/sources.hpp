@@ -12,6 +12,8 @@ struct Instance {
   std::string id, series;
   /// Its attributes by keyword.
   Json::Value tags;
+
+  std::string uid() const { return tags["SOPInstanceUID"].asString(); }
 };
 
 struct Series {
@@ -23,14 +25,16 @@ struct Series {
 };
 
 struct Sources {
-  /// In the order of `Settings::maps`.
-  std::vector<Series> maps;
+  std::map<std::string, Series> maps;
   Instance segmentation;
-  /// The SOP Instance UIDs of the study's other SEGs.
-  std::set<std::string> other_segmentations;
+  /// The reports are the plugin's own, oldest first.
+  std::vector<Instance> other_segmentations, value_maps, reports;
 };
 
-/// `chosen` is empty, or the caller's choice of SEG: an instance's or a series' identifier or UID.
+/// The SOP Instance UIDs in a sequence of studies, series and instances.
+std::set<std::string> cited_in(const Json::Value &studies);
+
+/// `chosen` is empty, or the caller's choice of segmentation: an instance's or a series' identifier or UID.
 Sources find_sources(const Settings &settings, const std::string &study, const std::string &chosen);
 
 }  // namespace plugin

@@ -1,9 +1,8 @@
-// JSON and numbers as text.
+// JSON and messages.
 #pragma once
 
 #include <json/json.h>
 
-#include <charconv>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,27 +22,6 @@ inline std::optional<Json::Value> parse_json(std::string_view text) {
     // It is nested too deeply.
   }
   return std::nullopt;
-}
-
-/// NaN becomes null.
-inline std::string write_json(const Json::Value &value, int digits = 17) {
-  Json::StreamWriterBuilder builder;
-  builder["precision"] = digits;
-  builder["indentation"] = " ";
-  return Json::writeString(builder, value);
-}
-
-template <class Range>
-Json::Value json_array(const Range &items) {
-  Json::Value array(Json::arrayValue);
-  for (const auto &item : items) array.append(item);
-  return array;
-}
-
-/// With a point, whatever the locale.
-inline std::string decimal(double value, int digits = 9) {
-  char text[32];
-  return {text, std::to_chars(text, text + sizeof text, value, std::chars_format::general, digits).ptr};
 }
 
 inline std::string joined(const std::vector<std::string> &items, const std::string &separator = ", ") {

@@ -1,7 +1,6 @@
 //! The `roirisk` command.
 
 mod commands;
-mod images;
 mod input;
 mod output;
 

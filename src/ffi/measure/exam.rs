@@ -27,7 +27,10 @@ pub unsafe extern "C" fn roirisk_patient_set_measured(
     guard(error, || {
         let patient = object_mut(patient, "patient")?;
         *patient = roirisk_patient::default();
-        patient.exam = Some(Exam::new(object(measured, "measured")?.table.clone())?);
+        let measured = object(measured, "measured")?;
+        patient.exam = Some(Exam::new(measured.table.clone())?);
+        #[cfg(feature = "images")]
+        patient.sources.clone_from(&measured.sources);
         Ok(())
     })
 }

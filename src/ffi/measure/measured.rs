@@ -8,6 +8,8 @@ use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{Output, element, give, give_all, object, release, text};
 use crate::ffi::texts::{StaticText, Texts, name_of_bit, static_texts};
+#[cfg(feature = "images")]
+use crate::formats::dicom::Sources;
 use crate::measure::{Measured, MeasuredFlags, Outline};
 use crate::{Error, ErrorKind, Result, require};
 
@@ -37,6 +39,8 @@ pub struct roirisk_measured {
     ids: Texts,
     names: Texts,
     notes: Texts,
+    #[cfg(feature = "images")]
+    pub(super) sources: Option<Arc<Sources>>,
 }
 
 impl roirisk_measured {
@@ -44,7 +48,21 @@ impl roirisk_measured {
         let names = Texts::new(table.rois.iter().map(|roi| &roi.name))?;
         let (ids, units) = (Texts::new(table.rois.iter().map(|roi| &roi.id))?, Texts::new(table.column_units())?);
         let (columns, notes) = (Texts::new(&table.columns)?, Texts::new(&table.notes)?);
-        Ok(Self { columns, units, ids, names, notes, table: Arc::new(table) })
+        Ok(Self {
+            columns,
+            units,
+            ids,
+            names,
+            notes,
+            table: Arc::new(table),
+            #[cfg(feature = "images")]
+            sources: None,
+        })
+    }
+
+    #[cfg(feature = "images")]
+    pub(super) fn with_sources(self, sources: Arc<Sources>) -> Self {
+        Self { sources: Some(sources), ..self }
     }
 
     fn outline(&self, roi: usize, map: &str) -> Result<Option<&Outline>> {

@@ -9,7 +9,7 @@ use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{create, object, object_mut, release, text, texts, unknown_constant};
 use crate::ffi::progress::{Callback, roirisk_progress};
-use crate::measure::{MAX_SEGMENTS, Measurement, Selection};
+use crate::measure::{Backdrop, MAX_SEGMENTS, Measurement, Selection};
 use crate::{Progress, Result};
 
 /// Any of the `ROIRISK_SELECT_*` bits, or 0.
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn roirisk_measurement_new(
     let select = || {
         let selection = selection_of(segments, segment_count, selection, min_volume_mm3)?;
         let segmentation = object(segmentation, "segmentation")?;
-        let select = |progress: Progress| segmentation.whole()?.select_watched(&selection, progress);
+        let select = |progress: Progress| segmentation.whole()?.select_on(&selection, &Backdrop::default(), progress);
         Ok(roirisk_measurement { measurement: Callback::during(segmentation.callback, select)?, callback: None })
     };
     guard(error, || create(measurement, "measurement", select))

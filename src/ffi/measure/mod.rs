@@ -13,3 +13,9 @@ pub mod measured;
 pub mod display;
 
 pub mod exam;
+
+#[cfg(feature = "images")]
+pub mod dicom;
+
+#[cfg(feature = "images")]
+pub mod report;

@@ -96,9 +96,9 @@ fn compression_is_decoded_or_refused_by_name() {
     let (folder, labels, map) = case(UNIT, uids::RLE_LOSSLESS, |k| frame(k, 35));
     folder.extract(CASE).assert_measured(&labels, &map);
     case(UNIT, uids::RLE_LOSSLESS, |k| frame(k, 33)).0.assert_refuses(CASE, "cannot be decoded");
-    case(UNIT, uids::JPEG2000, |k| frame(k, 35))
+    case(UNIT, uids::HTJ2K_LOSSLESS, |k| frame(k, 35))
         .0
-        .assert_refuses(CASE, "compression (transfer syntax 1.2.840.10008.1.2.4.91)");
+        .assert_refuses(CASE, "compression (transfer syntax 1.2.840.10008.1.2.4.201)");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_slice_that_does_not_belong_is_refused_by_name() {
         (text(tags::FRAME_OF_REFERENCE_UID, "1.2.9"), "another frame of reference"),
         (text(tags::SERIES_INSTANCE_UID, "1.2.9"), "several series"),
         (decimals(tags::IMAGE_POSITION_PATIENT, &[0.0, 0.0, 2.0]), "a slice is repeated"),
-        (decimals(tags::IMAGE_POSITION_PATIENT, &[]), "no ImagePositionPatient"),
+        (decimals(tags::IMAGE_POSITION_PATIENT, &[]), "ImagePositionPatient is absent"),
         (decimals(tags::PIXEL_SPACING, &[1.0]), "PixelSpacing"),
         (short(tags::SAMPLES_PER_PIXEL, 3), "colour"),
         (native(vec![0; 10]), "pixel data is whole"),

@@ -1,64 +1,25 @@
 //! `roirisk extract`
 
 mod cases;
+mod options;
 
-use crate::images::{Form, Reader};
+pub use options::Args;
+
 use crate::output::{Bar, note, print_table, usage};
 use anyhow::{Context, Result, ensure};
-use cases::{Case, Cases};
+use cases::{Cases, Listed};
+use roirisk::Progress;
+use roirisk::formats::case::{Case, Map, Source};
 use roirisk::measure::{Measured, Roi, STATISTICS, Segmentation, Selection, feature_names};
-use roirisk::table::listed;
-use std::collections::HashSet;
-use std::path::PathBuf;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// A map to measure: a NIfTI or NRRD file, a DICOM series' folder or a multi-frame DICOM file.
-    /// With --cases, IMAGE is the column that lists them
-    #[arg(long = "map", value_name = "NAME=IMAGE", value_parser = named)]
-    maps: Vec<(String, String)>,
-    /// A label map in NIfTI or NRRD, a .seg.nrrd or a DICOM SEG
-    #[arg(long, value_name = "SEGMENTATION", required_unless_present = "cases")]
-    mask: Option<PathBuf>,
-    /// A table with the columns patient and mask, and a column of paths for each map
-    #[arg(long, value_name = "LIST", conflicts_with_all = ["mask", "patient", "exam"])]
-    cases: Option<PathBuf>,
-    /// The segments to measure, by name, number or code; a final * stands for any ending [default: all]
-    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
-    segments: Vec<String>,
-    /// The list's column that chooses each row's segments [default: segments]
-    #[arg(long, value_name = "COLUMN", conflicts_with = "mask")]
-    segments_column: Option<String>,
-    /// Make an ROI of each connected piece of a segment
-    #[arg(long)]
-    split: bool,
-    /// Leave out ROIs smaller than this
-    #[arg(long, value_name = "MM3", default_value_t = 0.0)]
-    min_volume: f64,
-    /// [default: a DICOM SEG's Patient ID, or else the mask's path]
-    #[arg(long, value_name = "ID")]
-    patient: Option<String>,
-    /// Add an exam column, for a patient with several
-    #[arg(long, value_name = "ID")]
-    exam: Option<String>,
-    /// Read a NIfTI or NRRD mask as fractions from 0 to MAX, and cut it at half of that
-    #[arg(long, value_name = "MAX")]
-    fractional: Option<f64>,
-    /// The affine to trust where a NIfTI file's two disagree
-    #[arg(long, value_name = "FORM")]
-    nifti_form: Option<Form>,
-}
-
-fn named(text: &str) -> Result<(String, String), &'static str> {
-    let (name, image) = text.split_once('=').ok_or("write it as NAME=IMAGE, such as adc=adc.nii.gz")?;
-    Ok((name.into(), image.into()))
-}
+use roirisk::table::{MAP_UNITS, listed};
+use std::collections::{HashMap, HashSet};
 
 struct Row {
     patient: String,
     exam: String,
     roi: String,
     flags: String,
+    units: String,
     /// x, y, z, the volume, then each map's statistics.
     numbers: Vec<f64>,
 }
@@ -69,12 +30,24 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(name) = maps.iter().find(|name| !names.insert(name.to_lowercase())) {
         return Err(usage(format!("the map '{name}' is given twice; give each its own name")));
     }
-    let mut unmatched: Vec<_> = args.segments.iter().collect();
+    let about_maps = args.volumes.iter().map(|pair| &pair.0).chain(args.units.iter().map(|pair| &pair.0));
+    if let Some(name) = about_maps.into_iter().find(|name| !names.contains(&name.to_lowercase())) {
+        return Err(usage(format!("there is no map '{name}'; choose among {}", listed(&maps, 20))));
+    }
+    let mut unmatched: Vec<&str> = args.segments.iter().flat_map(|entries| entries.split(',')).collect();
+    let mut units = HashMap::new();
     let (mut rows, mut seen, mut notes) = (Vec::new(), HashSet::new(), Vec::new());
     let progress = Bar::new("measuring");
     for (done, case) in cases.iter().enumerate() {
         let mut extract = || {
             let (measured, patient) = measure(&args, &maps, case, &mut unmatched)?;
+            for (map, unit) in measured.maps.iter().zip(&measured.units).filter(|(_, unit)| !unit.is_empty()) {
+                let (first, place) = units.entry(map.clone()).or_insert_with(|| (unit.clone(), &case.place));
+                ensure!(
+                    first == unit,
+                    "the unit of map '{map}' is {unit}, but {first} in {place}; convert one of them"
+                );
+            }
             notes.extend(remarks(&measured, &maps, case).map(|remark| format!("{}: {remark}", case.place)));
             for row in rows_of(&measured, &maps, case, &patient) {
                 ensure!(
@@ -102,6 +75,7 @@ pub fn run(args: Args) -> Result<()> {
     let keys = ["patient", "exam", "roi", "x", "y", "z"];
     let mut header: Vec<String> = keys.into_iter().filter(|&key| has_exams || key != "exam").map(From::from).collect();
     header.extend(feature_names(&maps));
+    header.extend((!units.is_empty()).then(|| MAP_UNITS.into()));
     header.push("roi_flags".into());
     print_table(&header, rows.len(), |at, cells| {
         let row = &rows[at];
@@ -110,38 +84,62 @@ pub fn run(args: Args) -> Result<()> {
             cells.text(&row.exam);
         }
         cells.text(&row.roi);
-        row.numbers.iter().fold(cells, |cells, &number| cells.number(number)).text(&row.flags);
+        let cells = row.numbers.iter().fold(cells, |cells, &number| cells.number(number));
+        if !units.is_empty() {
+            cells.text(&row.units);
+        }
+        cells.text(&row.flags);
     })
 }
 
 /// Also gives the patient's name in the table, and strikes this case's segments off `unmatched`.
-fn measure(args: &Args, maps: &[String], case: &Case, unmatched: &mut Vec<&String>) -> Result<(Measured, String)> {
-    let files: Vec<_> = [&case.mask].into_iter().chain(case.images.iter().flatten()).map(PathBuf::as_path).collect();
-    let reader = Reader::new(&files, args.nifti_form)?;
-    let (segmentation, patient_id) = reader.segmentation(&case.mask, args.fractional)?;
-    let has = |wanted: &String| segmentation.segments().any(|segment| segment.matches(wanted));
-    unmatched.retain(|wanted| !has(wanted));
+fn measure(args: &Args, maps: &[String], case: &Listed, unmatched: &mut Vec<&str>) -> Result<(Measured, String)> {
+    fn for_map<T: Clone>(name: &str, pairs: &[(String, T)]) -> Option<T> {
+        pairs.iter().rfind(|pair| pair.0.to_lowercase() == name.to_lowercase()).map(|pair| pair.1.clone())
+    }
+    let map = |(name, image): (&String, &Option<_>)| {
+        let (volume, unit) = (for_map(name, &args.volumes), for_map(name, &args.units).unwrap_or_default());
+        Some(Map { volume, unit, ..Map::new(name, Source::Path(image.clone()?)) })
+    };
+    let (maps, mask) = (maps.iter().zip(&case.images).filter_map(map).collect(), Some(case.mask.clone()));
+    let files = Case { maps, mask, related: Vec::new(), form: args.nifti_form, fractional: args.fractional };
+    let read = files.segmentation(Progress::NONE)?;
+    let has = |wanted: &String| read.segmentation.has(wanted);
+    let of_all = entries(&args.segments, &read.segmentation);
+    unmatched.retain(|part| !of_all.iter().any(|entry| entry.split(',').any(|own| own == *part) && has(entry)));
     // One choice for a whole list need not be complete in every case.
     let allow_absent = args.cases.is_some() && case.segments.is_empty();
-    let segments = if case.segments.is_empty() { &args.segments } else { &case.segments }.clone();
-    let selection = Selection { segments, allow_absent, split: args.split, min_volume_mm3: args.min_volume };
-    let mut measurement = match segmentation.select(&selection) {
-        Err(error) if !allow_absent && !selection.segments.iter().all(has) => {
-            anyhow::bail!("{error}: {}", catalogue(&segmentation))
-        }
-        outcome => outcome?,
-    };
-    for (name, image) in maps.iter().zip(&case.images) {
-        image.iter().try_for_each(|image| reader.measure(name, image, &mut measurement))?;
+    let segments = if case.segments.is_empty() { of_all } else { entries(&case.segments, &read.segmentation) };
+    if let Some(absent) = segments.iter().find(|entry| !allow_absent && !has(entry)) {
+        let own = catalogue(&read.segmentation);
+        anyhow::bail!("no segment has the name, number or code '{absent}'; choose among the segmentation's own: {own}");
     }
-    let known = case.patient.clone().or(Some(patient_id).filter(|id| !id.is_empty()));
-    let measured = measurement.finish()?;
+    let selection = Selection { segments, allow_absent, split: args.split, min_volume_mm3: args.min_volume };
+    let measured = files.measure(&read, &selection, Progress::NONE)?.measured;
+    let known = case.patient.clone().or(Some(read.patient).filter(|id| !id.is_empty()));
     ensure!(
         !looks_swapped(&measured),
         "the mask has {} segments and the map only a few values; swap --map and --mask",
         measured.rois.len()
     );
     Ok((measured, known.unwrap_or_else(|| case.mask.display().to_string())))
+}
+
+/// Splits lists at their commas, but for those within a segment's name.
+fn entries(lists: &[String], segmentation: &Segmentation) -> Vec<String> {
+    /// More commas than this are in no name.
+    const MOST_PARTS: usize = 8;
+    let mut entries = Vec::new();
+    for list in lists {
+        let mut parts = &list.split(',').filter(|part| !part.trim().is_empty()).collect::<Vec<_>>()[..];
+        while !parts.is_empty() {
+            let count =
+                (2..=parts.len().min(MOST_PARTS)).rfind(|&n| segmentation.has(&parts[..n].join(","))).unwrap_or(1);
+            entries.push(parts[..count].join(","));
+            parts = &parts[count..];
+        }
+    }
+    entries
 }
 
 /// An image read as a label map gives an ROI for each grey level, and a label map read as an image has few values.
@@ -159,7 +157,7 @@ fn catalogue(segmentation: &Segmentation) -> String {
     listed(entries.map(|entry| entry.trim_end().to_owned()), 30)
 }
 
-fn remarks(measured: &Measured, maps: &[String], case: &Case) -> impl Iterator<Item = String> {
+fn remarks(measured: &Measured, maps: &[String], case: &Listed) -> impl Iterator<Item = String> {
     let mut remarks = measured.notes.clone();
     if measured.rois.is_empty() {
         remarks.push("it has no ROI, and gives no row".into());
@@ -174,7 +172,9 @@ fn remarks(measured: &Measured, maps: &[String], case: &Case) -> impl Iterator<I
     remarks.into_iter()
 }
 
-fn rows_of(measured: &Measured, maps: &[String], case: &Case, patient: &str) -> Vec<Row> {
+fn rows_of(measured: &Measured, maps: &[String], case: &Listed, patient: &str) -> Vec<Row> {
+    let known = measured.maps.iter().zip(&measured.units).filter(|(_, unit)| !unit.is_empty());
+    let units = known.map(|(map, unit)| format!("{map}={unit}")).collect::<Vec<_>>().join("; ");
     let rows =
         measured.rois.iter().zip(measured.xyz_mm.chunks(3)).zip(measured.features.chunks(measured.columns.len()));
     let row = |((roi, xyz), features): ((&Roi, &[f64]), &[f64])| {
@@ -194,7 +194,7 @@ fn rows_of(measured: &Measured, maps: &[String], case: &Case, patient: &str) -> 
             Some(name) => format!("{name}/{}", roi.name),
         };
         let flags = roi.flags.names().collect::<Vec<_>>().join(" ");
-        Row { patient: patient.into(), exam: case.exam.clone(), roi: name, flags, numbers }
+        Row { patient: patient.into(), exam: case.exam.clone(), roi: name, flags, units: units.clone(), numbers }
     };
     rows.map(row).collect()
 }
