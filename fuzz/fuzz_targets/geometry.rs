@@ -1,8 +1,7 @@
-//! Sizes, strides, affines and slice positions, as a host might pass them.
+//! Sizes, strides, affines, slice positions and drawings, as a host might pass them.
 #![no_main]
 
-#[path = "common/measured.rs"]
-mod measured;
+use roirisk_fuzz::measured;
 
 use arbitrary::{Result, Unstructured};
 use roirisk::measure::*;
@@ -64,6 +63,20 @@ fn image<'a>(input: &mut Unstructured, bytes: &'a [u8], size: [usize; 3], k: usi
     Ok(Some(Image { rescale, index: input.arbitrary()?, ..Image::new(pixels, placement) }))
 }
 
+fn draw(input: &mut Unstructured, to: &mut Segmentation, segment: u32, z: f64) -> Result<roirisk::Result<()>> {
+    let (mut points, size) = ([[0.5, 0.5, z], [4.0, 0.0, z], [4.5, 3.5, z], [2.0, 2.0, z]], number(input, 1.0)?);
+    for point in &mut points {
+        *point = numbers(input, *point)?;
+    }
+    let semi_axes = [numbers(input, [2.0, 0.0, 0.0])?, numbers(input, [0.0, 1.0, 0.0])?];
+    let drawings = [
+        Drawing::Polygon { points: &points, depth_mm: size },
+        Drawing::Ellipse { centre: points[3], semi_axes, depth_mm: size },
+        Drawing::Sphere { centre: points[3], radius_mm: size },
+    ];
+    Ok(to.draw(segment, *input.choose(&drawings)?))
+}
+
 fn measure(input: &mut Unstructured) -> Result<Option<Measured>> {
     let pattern: [u8; 31] = input.arbitrary()?;
     let bytes: Vec<u8> = pattern.into_iter().cycle().take(4096).collect();
@@ -74,6 +87,10 @@ fn measure(input: &mut Unstructured) -> Result<Option<Measured>> {
         let fraction = Content::Fraction { segment, full: number(input, 255.0)? };
         let contents = [Content::Mask { segment }, Content::Labels, Content::Layer(&[(1, 2), (2, 1)]), fraction];
         let content = *input.choose(&contents)?;
+        if input.ratio(1, 4)? {
+            let Ok(()) = draw(input, &mut segmentation, 3 + segment, k as f64)? else { return Ok(None) };
+            continue;
+        }
         let Some(mask) = image(input, &bytes, mask_size, k)? else { continue };
         let Ok(()) = segmentation.add(&mask, content) else { return Ok(None) };
     }

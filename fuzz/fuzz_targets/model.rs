@@ -1,8 +1,7 @@
 //! A model's payload behind a repaired checksum, then scoring with whatever loads.
 #![no_main]
 
-#[path = "common/scored.rs"]
-mod scored;
+use roirisk_fuzz::scored;
 
 use roirisk::cohort::Patient;
 use roirisk::file::{from_bytes, to_bytes, with_header};

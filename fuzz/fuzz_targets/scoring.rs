@@ -1,8 +1,7 @@
 //! A host's arguments to a sound model of each method. fuzz/run trains them.
 #![no_main]
 
-#[path = "common/scored.rs"]
-mod scored;
+use roirisk_fuzz::scored;
 
 use arbitrary::Arbitrary;
 use roirisk::cohort::Patient;

@@ -1,8 +1,7 @@
 //! A file of time series, through the decoder to correlations.
 #![no_main]
 
-#[path = "common/threads.rs"]
-mod threads;
+use roirisk_fuzz::threads;
 
 use roirisk::connectivity::{Connectivity, SeriesOrder, Transform};
 use roirisk::formats::series::Recording;

@@ -1,8 +1,7 @@
 //! A table file, through the decoder to a cohort and to patients for scoring.
 #![no_main]
 
-#[path = "common/threads.rs"]
-mod threads;
+use roirisk_fuzz::threads;
 
 use roirisk::formats::spreadsheet::{Options, decode};
 use roirisk::table::{Exams, Roles};

@@ -50,7 +50,7 @@ def test_the_extractors_settings_are_checked(orthanc, study):
     study_id = send(orthanc, study)
     other = {"features": FEATURES, "extractor": {"PARAMS_BinSize": "10"}}
     assert "trained with PARAMS_BinSize '25'" in refusal(orthanc, study_id, other)
-    same = {"features": FEATURES, "extractor": {"PARAMS_BinSize": "25"}}
+    same = {"features": FEATURES, "extractor": {"params_binsize": "25.0"}}
     assert not any("nothing confirms" in note for note in score(orthanc, study_id, same)["notes"])
     assert any("nothing confirms" in note for note in score(orthanc, study_id, {"features": FEATURES})["notes"])
 

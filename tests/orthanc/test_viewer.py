@@ -96,12 +96,14 @@ def test_ohif_shows_only_the_latest_report_with_its_warnings(orthanc, study, bro
     first = score(orthanc, study_id)
     latest = score(orthanc, study_id, {"segmentation": orthanc.upload([with_a_speck(study)])["ID"]})
     outlined = latest["rois"][1:]
-    expected = [[f"Risk: {100 * roi['risk']:.2f} %" for roi in rois] for rois in (first["rois"], outlined)]
+    enclosing, *scored = outlined
+    assert (enclosing["risk"], enclosing["flags"]) == (None, ["encloses"])
+    expected = [[f"Risk: {100 * roi['risk']:.2f} %" for roi in rois] for rois in (first["rois"], scored)]
     warnings = [f"Warnings: {len(roi['flags'])}.00 {{flags}}" for roi in outlined if roi["flags"]]
     assert expected[0] != expected[1] and warnings
     listener = socket.create_server((LOOPBACK, 0))
     Thread(target=serve, args=(listener, orthanc), daemon=True).start()
     with signed_in(browser, orthanc.password) as page:
         page.goto(f"http://{LOOPBACK}:{listener.getsockname()[1]}{viewer_path(orthanc, latest['report']['id'])}")
-        expect(risks_on_images(page)).to_have_count(len(outlined))
+        expect(risks_on_images(page)).to_have_count(len(scored))
         assert sorted(page.locator(DRAWN_TEXT).all_text_contents()) == sorted(expected[1] + warnings)

@@ -54,7 +54,7 @@ fn slicer_s_layers_may_overlap_and_reuse_a_value() {
     assert!(all.notes.contains("segment 4 is empty"));
     folder.extract(&format!("{CASE} --segments SCT:4147007,other")).assert_measured(&labels, &map);
     folder.assert_refuses(&format!("{CASE} --segments Liver"), "1 Organ");
-    folder.assert_refuses("--map adc=mask.seg.nrrd --mask mask.seg.nrrd", "holds 2 volumes");
+    folder.assert_refuses("--map adc=mask.seg.nrrd --mask mask.seg.nrrd", "choose one of the 2 with --volume");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn damaged_or_unsupported_headers_are_refused() {
         ("5 7 6", "5 7", "three axes"),
         ("raw", "bzip2", "bzip2"),
         ("endian: little\n", "", "endian"),
-        ("left-posterior-superior", "scanner-xyz", "not the patient's"),
+        ("left-posterior-superior", "3D-left-handed", "not the patient's"),
         ("(10,-20,30)", "(10,-20)", "three numbers"),
         ("(10,-20,30)", "(10,nan,30)", "position"),
         ("# generated", "byte skip: 4", "byte skip"),
