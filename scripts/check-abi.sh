@@ -8,13 +8,14 @@ cd "$(dirname "$0")/.."
 need_packages abigail-tools cmake g++ git locales make mono-mcs mono-runtime pkg-config python3 valgrind
 
 baseline=tests/c/baseline
+samples=$PWD/tests/measure/samples
 abi_version=$(sed -n 's/^#define ROIRISK_ABI_VERSION //p' include/roirisk.h)
 
 # Builds $scratch/FOLDER/libroirisk.so with debug information, debug assertions and the forced panic.
 # Usage: build_checked FOLDER RUSTC_OPTION...
 build_checked() {
-  RUSTC_BOOTSTRAP=1 cargo rustc -q --locked --lib --no-default-features --features test-panic --crate-type cdylib \
-    --target-dir target/checked -- -Cdebuginfo=2 -Cstrip=none "${@:2}"
+  RUSTC_BOOTSTRAP=1 cargo rustc -q --locked --lib --no-default-features --features test-panic,images \
+    --crate-type cdylib --target-dir target/checked -- -Cdebuginfo=2 -Cstrip=none "${@:2}"
   install -D target/checked/debug/libroirisk.so "$scratch/$1/libroirisk.so"
 }
 
@@ -51,11 +52,17 @@ check_archive() {
     fail "the library needs more than the system's own"
   fi
   grep -q '^nalgebra v' "$documents/crates-in-library.txt" || fail "the list of crates lacks nalgebra"
-  ! grep -E '^(clap|rayon|serde_json) ' "$documents/crates-in-library.txt" || fail "the library links too much"
+  ! grep -E '^(clap|rayon) ' "$documents/crates-in-library.txt" || fail "the library links too much"
   quietly ls "$documents"/LICENSE-{MIT,APACHE} "$documents"/licences/clap-*/LICENSE*
   sed -n '2,$s/ v\([^ ]*\).*/-\1/p' "$documents/crates-in-library.txt" | while read -r crate; do
     [ -d "$documents/licences/$crate" ] || fail "the archive lacks the licence of $crate"
   done
+}
+
+check_scoring_only() {
+  check_size "$1" 2000000
+  exports_of "$1" | diff <(grep -vE '^roirisk_(dicom|report)_' $baseline/exports.txt) - ||
+    fail "the library without DICOM has other exports"
 }
 
 # Usage: check_consumer NAME CMAKE_OPTION...
@@ -84,7 +91,7 @@ check_dotnet() {
   "${compile[@]}" -r:"$scratch/Roirisk.dll" bindings/dotnet/Example/*.cs -out:"$scratch/example.exe"
   "${compile[@]}" -r:"$scratch/Roirisk.dll" bindings/dotnet/Tests/*.cs -out:"$scratch/tests.exe"
   LD_LIBRARY_PATH=$prefix/lib mono "$scratch/example.exe" "$lung_model" | diff "$scratch/expected" -
-  LD_LIBRARY_PATH=$prefix/lib silent mono tests.exe "${kept_models[@]}"
+  LD_LIBRARY_PATH=$prefix/lib silent mono tests.exe "$samples" "${kept_models[@]}"
 }
 
 # Usage: compile_probe NAME OPTION...
@@ -116,7 +123,9 @@ quietly "$prefix/bin/roirisk" train examples/data/lidc_nodules.csv --method shar
 step "consumers: pkg-config, find_package, FetchContent and C#"
 check_pkg_config
 check_consumer found -DCMAKE_PREFIX_PATH="$prefix"
-check_consumer fetched -DROIRISK_URL="$(snapshot_url)" -DROIRISK_TARGET_DIR="$PWD/target/archive/cargo"
+check_consumer fetched -DROIRISK_URL="$(snapshot_url)" -DROIRISK_TARGET_DIR="$PWD/target/archive/cargo" \
+  -DROIRISK_WITH_DICOM=OFF
+check_scoring_only "$(find "$scratch/fetched" -name libroirisk.so.1)"
 check_dotnet
 
 step "the C tests on the released library, and under a comma locale"
@@ -140,6 +149,8 @@ RUST_BACKTRACE=1 silent ./unload 100 "$scratch/checked/libroirisk.so" "$lung_mod
 step valgrind
 silent valgrind -q --error-exitcode=1 --leak-check=full --show-leak-kinds=all --errors-for-leak-kinds=all \
   ./promises arguments,results,imaging,study "${kept_models[@]}"
+c++ -std=c++17 "${warnings[@]}" -pthread -Iinclude tests/c/dicom.cpp -o "$scratch/dicom" "${link_released[@]}"
+silent valgrind -q --error-exitcode=1 --leak-check=full ./dicom "$samples" "${kept_models[0]}"
 
 step "AddressSanitizer, and a forced panic"
 compile_promises cc "$scratch/promises" -fsanitize=address,undefined -fno-sanitize-recover -DROIRISK_TEST_PANIC \

@@ -62,11 +62,12 @@ snapshot_url() {
   echo "file://$scratch/repository"
 }
 
+# Usage: check_size FILE [LIMIT]
 check_size() {
-  local bytes
+  local bytes limit=${2:-3000000}
   bytes=$(stat -L -c %s "$1")
   echo "$(basename "$1"): $bytes bytes"
-  [ "$bytes" -lt 2000000 ] || fail "the library is 2 MB or more"
+  [ "$bytes" -lt "$limit" ] || fail "the library has $limit bytes or more"
 }
 
 exports_of() { nm -D --defined-only --format=just-symbols "$1" | LC_ALL=C sort; }

@@ -12,6 +12,9 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/roirisk.pc.in" "${prefix}/lib/pkgconfi
 if(triple MATCHES "windows")
   file(STRINGS "${prefix}/include/roirisk.h" exports REGEX "^[a-z].*roirisk_[a-z0-9_]+\\(")
   list(TRANSFORM exports REPLACE "^.*(roirisk_[a-z0-9_]+)\\(.*$" "\\1")
+  if(NOT ROIRISK_WITH_DICOM)
+    list(FILTER exports EXCLUDE REGEX "^roirisk_(dicom|report)_")
+  endif()
   list(JOIN exports "\n  " exports)
   file(WRITE "${prefix}/lib/roirisk.def" "LIBRARY roirisk.dll\nEXPORTS\n  ${exports}\n")
 endif()
@@ -58,7 +61,7 @@ function(list_crates file)
   file(WRITE "${documents}/${file}" "Rust standard library v${toolchain} MIT OR Apache-2.0\n${crates}\n")
 endfunction()
 
-list_crates(crates-in-library.txt --no-default-features --features ffi)
+list_crates(crates-in-library.txt ${features})
 
 if(ROIRISK_WITH_COMMAND)
   list_crates(crates-in-command.txt)

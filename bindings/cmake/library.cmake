@@ -5,6 +5,13 @@ find_program(ROIRISK_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo
 set(ROIRISK_BUILDER "${ROIRISK_CARGO}" CACHE FILEPATH "What compiles: Cargo, or a stand-in such as cargo-zigbuild")
 set(ROIRISK_TARGET "" CACHE STRING "Rust's name for the platform to build for; empty for this one")
 set(ROIRISK_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's target directory for the libraries")
+option(ROIRISK_WITH_DICOM "Read DICOM and write reports in the libraries" ON)
+
+if(ROIRISK_WITH_DICOM)
+  set(features --no-default-features --features ffi,images)
+else()
+  set(features --no-default-features --features ffi)
+endif()
 
 if(ROIRISK_TARGET)
   # cargo-zigbuild takes a glibc version after the triple.
@@ -66,7 +73,7 @@ endif()
 
 # Naming the crate types leaves out the rlib, which would turn off link-time optimisation.
 add_custom_target(roirisk_libraries ALL
-  COMMAND "${ROIRISK_BUILDER}" rustc --locked --lib --no-default-features --features ffi --profile dist ${target_option}
+  COMMAND "${ROIRISK_BUILDER}" rustc --locked --lib ${features} --profile dist ${target_option}
           --crate-type cdylib --crate-type staticlib --target-dir "${ROIRISK_TARGET_DIR}" -- ${link_argument}
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${built_shared}" "${prefix}/${shared_file}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${static_name}" "${prefix}/${static_file}"

@@ -22,7 +22,7 @@ pub struct Map {
     pub source: Source,
     /// Which volume of a 4-D image to take, from 0.
     pub volume: Option<usize>,
-    /// The unit, for a format that has none, or "".
+    /// The unit, for a format that has none, or "". Bq/ml keeps PET from becoming SUV.
     pub unit: String,
 }
 

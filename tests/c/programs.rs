@@ -51,6 +51,13 @@ fn the_cpp_wrapper_works() {
 }
 
 #[test]
+#[cfg(feature = "images")]
+fn dicom_becomes_a_report_on_a_small_stack() {
+    let program = compile_and_link("dicom", &[in_project("tests/c/dicom.cpp")]);
+    passes(Command::new(program).arg(in_project("tests/measure/samples")).arg(&kept_models()[0]));
+}
+
+#[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn the_library_allocates_sparingly_and_leaves_nothing() {
     let sources = ["probes/footprint.c", "probes/heap.c", "support/support.c"];

@@ -16,6 +16,7 @@ constexpr bool move_only =
 using namespace roirisk;
 static_assert(
     move_only<Model, Scorer, Patient, Result, Explanation, Image, Segmentation, Measurement, Measured, Connectivity>);
+static_assert(move_only<Dicom, Report>);
 
 template <class Exception = Error, class Action>
 Exception thrown_by(Action action) {

@@ -3,6 +3,8 @@
 mod drawings;
 #[cfg(feature = "train")]
 mod exams;
+#[cfg(feature = "images")]
+mod instances;
 mod phantom;
 mod properties;
 mod segments;

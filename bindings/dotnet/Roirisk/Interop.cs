@@ -9,6 +9,9 @@ namespace Roirisk
     /// <summary>Any of the library's objects, with the function that frees it.</summary>
     internal sealed class Handle : SafeHandle
     {
+        /// <summary>For an argument that may be NULL.</summary>
+        public static readonly Handle Null = new Handle();
+
         private Action<IntPtr> free;
 
         private Handle() : base(IntPtr.Zero, true) { }

@@ -63,6 +63,17 @@ namespace Roirisk
             using (explanation) return new Explanation(explanation);
         }
 
+        /// <summary>For ROIs from <see cref="Dicom.Measure"/>. The time is local, as YYYYMMDDHHMMSS.</summary>
+        public Report Report(Patient patient, string outlineMap = null, string time = null,
+            CancellationToken cancel = default, IProgress<double> progress = null)
+        {
+            Handle.Maker write = (out IntPtr made, out IntPtr error) =>
+                roirisk_report_new(handle, patient.Handle, ToUtf8(outlineMap), ToUtf8(time), out made, out error);
+            Handle report = null;
+            Watched(cancel, progress, () => report = Handle.Make(write, roirisk_report_free));
+            using (report) return new Report(report);
+        }
+
         /// <summary>How much the patient's expected loss would fall if this ROI were biopsied next.</summary>
         public double BiopsyValue(Patient patient, int roi, CancellationToken cancel = default,
             IProgress<double> progress = null)

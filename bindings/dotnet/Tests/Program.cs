@@ -1,4 +1,4 @@
-// Usage: Tests MODEL...    It prints nothing unless a test fails.
+// Usage: Tests SAMPLES MODEL...    It prints nothing unless a test fails.
 using System;
 using System.IO;
 using System.Linq;
@@ -125,6 +125,37 @@ static class Program
         }
     }
 
+    static void Reporting(Func<string, byte[]> sample, Model model)
+    {
+        using (var dicom = new Dicom())
+        {
+            dicom.AddImage("ct", sample("jpeg_2000"));
+            dicom.Add(sample("seg"));
+            dicom.SetVolume("ct", 0);
+            var rois = dicom.Measure();
+            Check(rois.Names()[0] == "Läsion" && rois.Features()[3] == -419 && rois.Ids()[1] == "2.25.72", "a SEG");
+            var drawn = new Segmentation();
+            drawn.AddSphere(1, new double[] { 5, 5, 2 }, 1);
+            Check(dicom.Measure(drawn).Features()[0] == 10, "a sphere on DICOM");
+            var source = new CancellationTokenSource();
+            Throws<OperationCanceledException>(() =>
+                dicom.Measure(cancel: source.Token, progress: new Reporter { OnReport = source.Cancel }));
+
+            var names = model.FeatureNames();
+            var features = Features(model, 2);
+            Func<Report> report = () =>
+            {
+                var patient = new Patient(dicom.Measure());
+                for (var at = 0; at < features.Length; at++)
+                    patient.SetValue(at / names.Length, names[at % names.Length], features[at]);
+                return new Scorer(model, names).Report(patient);
+            };
+            var first = report();
+            dicom.Add(first.Bytes);
+            Check(first.IsNew && first.Json.Contains(first.Uid) && !report().IsNew, "one report for one scoring");
+        }
+    }
+
     static void Studies()
     {
         using (var connectivity = new Connectivity(new[] { "A", "B", "C" }, Transform.Pearson))
@@ -143,9 +174,10 @@ static class Program
     static void Main(string[] arguments)
     {
         Check(Throws<RoiriskException>(() => Model.LoadFile("modèle")).Message.Contains("modèle"), "UTF-8");
-        Check(arguments.Length > 0, "some models");
-        foreach (var path in arguments) Scoring(path);
+        Check(arguments.Length > 1, "some models");
+        foreach (var path in arguments.Skip(1)) Scoring(path);
         Measuring();
+        Reporting(name => File.ReadAllBytes(Path.Combine(arguments[0], name + ".dcm")), Model.LoadFile(arguments[1]));
         Studies();
     }
 }

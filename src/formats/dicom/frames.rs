@@ -8,6 +8,8 @@ use crate::measure::{Image, PixelType, Pixels, Placement, SlicePlacement};
 use crate::{Error, ErrorKind, Result, require};
 use std::borrow::Cow;
 
+/// A few bytes can stand for a frame of any size. This is 32,768 frames of 512 × 512, as a whole body's SEG may have.
+const MAX_COMPRESSED_PIXELS: u64 = 1 << 33;
 /// The functional groups that are read.
 const GROUPS: [Tag; 9] = [
     tags::PixelMeasuresSequence,
@@ -94,6 +96,11 @@ impl<'a> Frames<'a> {
             Store::Native { frame_bytes: is_padded.then_some(in_bytes) }
         } else {
             let codec = Codec::of(self.transfer_syntax)?;
+            require!(
+                (columns * rows) as u64 <= MAX_COMPRESSED_PIXELS / self.count as u64,
+                LimitExceeded,
+                "its compressed frames are over the limit of {MAX_COMPRESSED_PIXELS} pixels in all"
+            );
             // This syntax may hold a reversible stream that was cut short, which only this attribute tells.
             if self.transfer_syntax.ends_with(".91") && self.object.text(tags::LossyImageCompression) == "01" {
                 return Err(lossy());

@@ -6,7 +6,7 @@ use super::instances::{Instances, Opened};
 use super::sources::{Reference, Series, Slice};
 use super::suv::{Conversion, acquired};
 use super::tags::{self, Tag};
-use super::values::{mapping, padding};
+use super::values::{BECQUERELS, mapping, padding};
 use crate::measure::lists::{collect, push};
 use crate::measure::{Image, Measurement};
 use crate::setting::VOLUME;
@@ -23,7 +23,7 @@ pub struct Request<'a> {
     pub name: &'a str,
     /// From 0, where each position has several frames.
     pub volume: Option<usize>,
-    /// It stands in where the images name none.
+    /// It stands in where the images name none. Bq/ml keeps PET from becoming SUV.
     pub unit: &'a str,
 }
 
@@ -90,7 +90,8 @@ pub fn measure(instances: &Instances, request: &Request, to: &mut Measurement, p
             return Ok(());
         }
         let (reader, padding) = (frames.reader()?, padding(frames)?);
-        let mut conversion = Conversion { object: frames.object, factor: None };
+        let mut conversion =
+            Conversion { object: frames.object, factor: None, keeps_activity: request.unit == BECQUERELS };
         for frame in frames.each().filter(is_chosen) {
             progress.report((place as f64 + frame.index as f64 / frames.count as f64) / instances.count() as f64)?;
             let (placement, mut mapping) = (frame.placement()?, mapping(frame)?);
@@ -185,7 +186,7 @@ fn frames_of_volume(instances: &Instances, volume: usize) -> Result<Vec<[usize; 
             "nothing tells the frames of a position apart; export the one volume by itself"
         );
     }
-    require!(volume < count, InvalidArgument, "it holds {count} volume(s); choose one of them with {VOLUME}");
+    require!(volume < count, InvalidData, "it holds {count} volume(s); choose one of them with {VOLUME}");
     let mut chosen = collect(positions.iter().map(|frames| frames[volume].place))?;
     chosen.sort_unstable();
     Ok(chosen)

@@ -39,6 +39,8 @@ pub struct Conversion<'a> {
     pub object: &'a DataSet<'a>,
     /// Once it is known.
     pub factor: Option<f64>,
+    /// Stops at Bq/ml, for a model that was trained on that.
+    pub keeps_activity: bool,
 }
 
 impl Conversion<'_> {
@@ -47,13 +49,13 @@ impl Conversion<'_> {
         let object = self.object;
         if mapping.unit == "CNTS" && object.text(tags::PhilipsCreator).starts_with("Philips") {
             let factor = |tag| object.number(tag).map(|factor| factor.filter(|&factor| factor > 0.0));
-            if let Some(factor) = factor(tags::PhilipsSuvScaleFactor)? {
+            if let Some(factor) = factor(tags::PhilipsSuvScaleFactor)?.filter(|_| !self.keeps_activity) {
                 mapping.scale(factor, SUV);
             } else if let Some(factor) = factor(tags::PhilipsActivityScaleFactor)? {
                 mapping.scale(factor, BECQUERELS);
             }
         }
-        if mapping.unit == BECQUERELS && object.text(tags::Modality) == "PT" {
+        if mapping.unit == BECQUERELS && !self.keeps_activity && object.text(tags::Modality) == "PT" {
             let factor = self.factor.map_or_else(|| suv_factor(object, first_acquired), Ok)?;
             mapping.scale(*self.factor.insert(factor), SUV);
         }

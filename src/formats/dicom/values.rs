@@ -11,7 +11,7 @@ const SPELLINGS: [(&str, &[&str]); 7] = [
     ("", &["us", "1", "none", "nounits", "normalized", "[arb'u]"]),
     ("HU", &["hu", "[hnsf'u]"]),
     (BECQUERELS, &["bqml", "bq/ml", "{bqml}"]),
-    (SUV, &["gml", "g/ml", "{suvbw}g/ml", "g/ml{suvbw}"]),
+    (SUV, &["suvbw", "gml", "g/ml", "{suvbw}g/ml", "g/ml{suvbw}"]),
     ("mm2/s", &["mm2/s"]),
     ("10-3.mm2/s", &["10-3mm2/s", "10-3.mm2/s", "um2/ms"]),
     ("um2/s", &["um2/s", "10-6mm2/s", "10-6.mm2/s"]),

@@ -83,7 +83,7 @@ impl VolumeFile {
             InvalidData,
             "it holds several volumes; choose one of the {count} with {VOLUME}"
         );
-        require!(volume < Some(count), InvalidArgument, "it holds {count} volume(s); choose one of them with {VOLUME}");
+        require!(volume < Some(count), InvalidData, "it holds {count} volume(s); choose one of them with {VOLUME}");
         self.voxels.image(volume.unwrap_or(0))
     }
 

@@ -6,16 +6,16 @@ use dicom_dictionary_std::tags;
 use dicom_dictionary_std::uids::{self, EXPLICIT_VR_LITTLE_ENDIAN as EXPLICIT};
 use dicom_object::mem::InMemElement;
 
-const CASE: &str = "--map adc=adc --mask seg.dcm";
+pub const CASE: &str = "--map adc=adc --mask seg.dcm";
 /// Out of order, and without the empty slices.
-const FRAMES: [(usize, usize); 3] = [(1, 2), (2, 4), (1, 1)];
+pub const FRAMES: [(usize, usize); 3] = [(1, 2), (2, 4), (1, 1)];
 
 /// File names are in another order than positions.
-fn name(k: usize) -> String {
+pub fn name(k: usize) -> String {
     format!("adc/IM{}", k * 5 % 7)
 }
 
-fn case(affine: Affine, syntax: &str, more: impl Fn(usize) -> Vec<InMemElement>) -> (Folder, Volume, Volume) {
+pub fn case(affine: Affine, syntax: &str, more: impl Fn(usize) -> Vec<InMemElement>) -> (Folder, Volume, Volume) {
     let (folder, labels, map) = (Folder::new(), Volume::labels(affine), Volume::map(affine));
     for k in 0..SIZE[2] {
         let mut object = slice(&map, k);
@@ -28,8 +28,8 @@ fn case(affine: Affine, syntax: &str, more: impl Fn(usize) -> Vec<InMemElement>)
 
 fn real_world(slope: f64) -> Vec<InMemElement> {
     vec![
-        DataElement::new(tags::REAL_WORLD_VALUE_SLOPE, VR::FD, PrimitiveValue::from(slope)),
-        DataElement::new(tags::REAL_WORLD_VALUE_INTERCEPT, VR::FD, PrimitiveValue::from(1.0)),
+        double(tags::REAL_WORLD_VALUE_SLOPE, slope),
+        double(tags::REAL_WORLD_VALUE_INTERCEPT, 1.0),
         short(tags::REAL_WORLD_VALUE_FIRST_VALUE_MAPPED, 0),
         short(tags::REAL_WORLD_VALUE_LAST_VALUE_MAPPED, 4095),
     ]
@@ -122,7 +122,7 @@ fn a_slice_that_does_not_belong_is_refused_by_name() {
 #[test]
 fn a_series_with_files_lost_or_cut_is_refused() {
     let (folder, ..) = case(UNIT, EXPLICIT, |_| Vec::new());
-    let whole = std::fs::read(folder.path(&name(3))).unwrap();
+    let whole = folder.read(&name(3));
     folder.write(&name(3), &whole[..whole.len() - 9]);
     folder.assert_refuses(CASE, "cut short");
     std::fs::remove_file(folder.path(&name(3))).unwrap();

@@ -16,6 +16,10 @@ pub fn short(tag: Tag, value: usize) -> InMemElement {
     DataElement::new(tag, VR::US, PrimitiveValue::from(value as u16))
 }
 
+pub fn double(tag: Tag, value: f64) -> InMemElement {
+    DataElement::new(tag, VR::FD, PrimitiveValue::from(value))
+}
+
 pub fn decimals(tag: Tag, values: &[f64]) -> InMemElement {
     DataElement::new(tag, VR::DS, values.iter().map(|value| format!("{value:.7}")).collect::<Vec<_>>().join("\\"))
 }
@@ -38,7 +42,12 @@ pub fn run_length(values: &[f64]) -> InMemElement {
     let mut frame: Vec<u8> = [2, 64, 65 + values.len() as u32].into_iter().flat_map(u32::to_le_bytes).collect();
     frame.resize(64, 0);
     frame.extend(plane(8).chain(plane(0)));
-    DataElement::new(tags::PIXEL_DATA, VR::OB, PixelFragmentSequence::new(Vec::<u32>::new(), vec![frame]))
+    fragments(vec![frame])
+}
+
+pub fn fragments(mut parts: Vec<Vec<u8>>) -> InMemElement {
+    parts.iter_mut().for_each(|part| part.resize(part.len().next_multiple_of(2), 0));
+    DataElement::new(tags::PIXEL_DATA, VR::OB, PixelFragmentSequence::new(Vec::<u32>::new(), parts))
 }
 
 pub fn plane_of(volume: &Volume, k: usize) -> &[f64] {

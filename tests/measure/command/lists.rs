@@ -55,3 +55,14 @@ fn a_bad_row_is_named_and_nothing_is_printed() {
     folder("patient,mask,adc\n,a/mask.nii,a/adc.nii\n").assert_refuses(LIST, "empty");
     folder("patient,seg,adc\np,a/mask.nii,a/adc.nii\n").assert_refuses(LIST, "no column 'mask'");
 }
+
+#[test]
+fn a_batch_s_layer_column_is_no_feature() {
+    let (folder, row) =
+        (Folder::new(), |n: usize| format!("{},1,{},v3,{},{}\n", n / 2, n % 2, n * 37 % 11 + n % 3, n % 3 / 2));
+    let header = "patient,Label,Label_channel,diagnostics_Versions_PyRadiomics,original_firstorder_Mean,outcome\n";
+    folder.write("rows.csv", header.to_owned() + &String::from_iter((0..80).map(row)));
+    assert_eq!(folder.run("train rows.csv --label outcome -o m.model --method lda --no-validation").0, Some(0));
+    let card = String::from_utf8(folder.run("inspect m.model").1).unwrap();
+    assert!(card.contains("firstorder_Mean") && !card.contains("Label_channel"), "{card}");
+}

@@ -3,8 +3,12 @@
 mod dicom;
 mod dicom_files;
 mod lists;
+mod lossless_jpeg;
+mod metaimage;
 mod nifti;
 mod nrrd;
+mod pet;
+mod values;
 
 use crate::phantom::{Volume, assert_close, expected};
 use std::path::PathBuf;
@@ -32,15 +36,19 @@ impl Folder {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
     fn run(&self, arguments: &str) -> (Option<i32>, Vec<u8>, String) {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_roirisk"));
-        let output = command.arg("extract").args(arguments.split(' ')).current_dir(self.0.path()).output().unwrap();
+        let output = command.args(arguments.split(' ')).current_dir(self.0.path()).output().unwrap();
         (output.status.code(), output.stdout, String::from_utf8(output.stderr).unwrap())
     }
 
     #[track_caller]
     pub fn extract(&self, arguments: &str) -> Printed {
-        let (code, table, notes) = self.run(arguments);
+        let (code, table, notes) = self.run(&format!("extract {arguments}"));
         assert_eq!(code, Some(0), "{notes}");
         let mut reader = csv::Reader::from_reader(&table[..]);
         let header = reader.headers().unwrap().iter().map(From::from).collect();
@@ -50,7 +58,7 @@ impl Folder {
 
     #[track_caller]
     pub fn assert_refuses(&self, arguments: &str, cause: &str) {
-        let (code, table, message) = self.run(arguments);
+        let (code, table, message) = self.run(&format!("extract {arguments}"));
         assert!(message.contains(cause) && !message.contains("panicked"), "{message:?} does not name {cause:?}");
         assert_eq!((code, table.len()), (Some(1), 0));
     }
@@ -62,9 +70,13 @@ impl Printed {
         self.rows.iter().map(|row| row[column].as_str()).collect()
     }
 
+    pub fn number(&self, name: &str, row: usize) -> f64 {
+        self.column(name)[row].parse().unwrap()
+    }
+
     #[track_caller]
     pub fn assert_row(&self, row: usize, labels: &Volume, label: u32, map: &Volume) {
-        let found = ["x", "y", "z", "volume_mm3", "adc_mean"].map(|name| self.column(name)[row].parse().unwrap());
+        let found = ["x", "y", "z", "volume_mm3", "adc_mean"].map(|name| self.number(name, row));
         assert_close(&found, &expected(labels, label, map), 1e-4);
     }
 

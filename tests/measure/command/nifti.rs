@@ -125,3 +125,64 @@ fn damaged_or_unsuitable_files_are_refused() {
     folder.write("mask.nii", Nifti::new(&Volume::new(SIZE, UNIT, |_| 0.0)).bytes);
     folder.assert_refuses("--mask mask.nii", "no ROI");
 }
+
+#[test]
+fn headers_that_other_readers_forgive_are_read() {
+    let (labels, map) = (Volume::labels(OBLIQUE), Volume::map(OBLIQUE));
+    for odd in [Nifti::new(&map).floats(112, &[1.0, f64::NAN]), Nifti::new(&map).shorts(40, &[4, 5, 7, 6, 0])] {
+        case(Nifti::new(&labels), odd).extract(CASE).assert_measured(&labels, &map);
+    }
+}
+
+#[test]
+fn labels_that_were_scaled_into_bytes_come_back_whole() {
+    let (labels, map) = (Volume::labels(UNIT), Volume::map(UNIT));
+    let stored = Volume::new(SIZE, UNIT, |at| (127.5 * labels.at(at)).floor());
+    case(Nifti::new(&stored).floats(112, &[2.0 / 255.0]), Nifti::new(&map))
+        .extract(CASE)
+        .assert_measured(&labels, &map);
+}
+
+#[test]
+fn a_mask_without_its_geometry_is_not_measured_in_the_wrong_place() {
+    let map = || Nifti::new(&Volume::map([UNIT[0], UNIT[1], [0.0, 0.0, 2.0, 0.0]]));
+    case(Nifti::new(&Volume::labels(UNIT)), map()).assert_refuses(CASE, "but not its geometry");
+    let shorter = Nifti::new(&Volume::new([5, 7, 3], UNIT, |_| 1.0)).without_sform();
+    case(shorter, map().without_sform()).assert_refuses(CASE, "neither a qform nor an sform");
+}
+
+#[test]
+fn a_label_table_in_an_extension_names_the_segments() {
+    let table = r#"<LabelTable><Label Key="1" Red="1"><![CDATA[tumour]]></Label><Label Key="2">a &amp; b</Label>
+        <Label Key="3">absent</Label></LabelTable>"#;
+    let mut labels = Nifti::new(&Volume::labels(UNIT)).floats(108, &[352.0 + 256.0]).shorts(348, &[1]);
+    labels.bytes.splice(352..352, [0, 1, 0, 0, 0, 0, 0, 0].into_iter().chain(format!("{table:248}").bytes()));
+    let printed = case(labels, Nifti::new(&Volume::map(UNIT))).extract(CASE);
+    printed.assert_measured(&Volume::labels(UNIT), &Volume::map(UNIT));
+    assert_eq!((printed.column("roi"), printed.notes.as_str()), (vec!["tumour", "a & b"], ""));
+}
+
+#[test]
+fn one_volume_of_several_is_chosen() {
+    let (labels, both) = (Volume::labels(UNIT), Volume::new([5, 7, 12], UNIT, |[i, j, k]| (i + j * k) as f64));
+    let folder = case(Nifti::new(&labels), Nifti::new(&both).shorts(40, &[4, 5, 7, 6, 2]));
+    let second = Volume::new(SIZE, UNIT, |[i, j, k]| both.at([i, j, k + 6]));
+    folder.extract(&format!("{CASE} --volume adc=1")).assert_measured(&labels, &second);
+    folder.assert_refuses(&format!("{CASE} --volume adc=2"), "holds 2 volume(s)");
+}
+
+#[test]
+fn a_folder_of_masks_gives_a_segment_for_each_file_and_they_can_be_merged() {
+    let (folder, labels, map) = (Folder::new(), Volume::labels(OBLIQUE), Volume::map(OBLIQUE));
+    let mask = |holds: fn(f64) -> bool| Volume::new(SIZE, OBLIQUE, |at| 255.0 * f64::from(holds(labels.at(at))));
+    folder.write("adc.nii", Nifti::new(&map).bytes);
+    folder.write("masks/core.nii.gz", gzip(&Nifti::new(&mask(|label| label == 1.0)).bytes));
+    folder.write("masks/rim.nii", Nifti::new(&mask(|label| label == 2.0)).bytes);
+    folder.write("masks/._rim.nii", "what a Mac leaves");
+    let printed = folder.extract("--map adc=adc.nii --mask masks");
+    printed.assert_measured(&labels, &map);
+    assert_eq!(printed.column("roi"), ["core", "rim"]);
+    let merged = folder.extract("--map adc=adc.nii --mask masks --segments core+rim");
+    merged.assert_row(0, &mask(|label| label > 0.0), 255, &map);
+    assert_eq!(merged.column("roi"), ["core+rim"]);
+}

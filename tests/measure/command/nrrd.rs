@@ -28,6 +28,8 @@ fn each_encoding_and_space_gives_the_same_rows() {
     folder.write("adc.raw", &little);
     for bytes in [
         file(ras, &little),
+        file(&ras.replace("RAS", "RightAnteriorSuperior"), &little),
+        file(&PLAIN.replace("-posterior-", " posterior "), &little),
         file(&PLAIN.replace("raw", "gzip").replace("little", "big"), &gzip(&shorts(&map, i16::to_be_bytes))),
         file(&PLAIN.replace("raw", "ASCII").replace('\n', "\r\n"), text.as_bytes()),
         format!("{PLAIN}data file: adc.raw\n").into_bytes(),
@@ -53,6 +55,13 @@ fn slicer_s_layers_may_overlap_and_reuse_a_value() {
     assert_eq!(all.column("roi_flags"), ["encloses", "nested", "nested"]);
     assert!(all.notes.contains("segment 4 is empty"));
     folder.extract(&format!("{CASE} --segments SCT:4147007,other")).assert_measured(&labels, &map);
+    // In a pyradiomics batch, Label is a voxel's value and Label_channel its layer.
+    folder.write(
+        "batch.csv",
+        "ID,Image,Mask,Label,Label_channel\na,adc.nrrd,mask.seg.nrrd,1,\nb,adc.nrrd,mask.seg.nrrd,2,1\n",
+    );
+    let batch = folder.extract("--cases batch.csv --map adc=Image --segments-column Label");
+    assert_eq!((batch.column("patient"), batch.column("roi")), (vec!["a", "b"], vec!["Organ", "Other"]));
     folder.assert_refuses(&format!("{CASE} --segments Liver"), "1 Organ");
     folder.assert_refuses("--map adc=mask.seg.nrrd --mask mask.seg.nrrd", "choose one of the 2 with --volume");
 }
@@ -75,4 +84,16 @@ fn damaged_or_unsupported_headers_are_refused() {
         folder.write("adc.nrrd", file(&PLAIN.replace(good, bad), &shorts(&map, i16::to_le_bytes)));
         folder.assert_refuses(CASE, cause);
     }
+}
+
+#[test]
+fn a_comma_in_a_segment_s_name_splits_nothing() {
+    let (folder, labels, _) = folder();
+    let segment = |n: usize, name| {
+        format!("Segment{n}_ID:=s{n}\nSegment{n}_Name:={name}\nSegment{n}_Layer:=0\nSegment{n}_LabelValue:={}\n", n + 1)
+    };
+    let header = [PLAIN, &segment(0, "Mass,main"), &segment(1, "Mass")].concat();
+    folder.write("mask.seg.nrrd", file(&header, &shorts(&labels, i16::to_le_bytes)));
+    assert_eq!(folder.extract(&format!("{CASE} --segments Mass,main")).column("roi"), ["Mass,main"]);
+    assert_eq!(folder.extract(&format!("{CASE} --segments Mass,main,Mass")).column("roi"), ["Mass,main", "Mass"]);
 }

@@ -28,7 +28,7 @@ pub struct Args {
     /// The volume to take from a 4-D map, counted from 0
     #[arg(long = "volume", value_name = "NAME=N", value_parser = numbered)]
     pub volumes: Vec<(String, usize)>,
-    /// The unit of a map whose files name none, such as pet=SUVbw
+    /// The unit of a map whose files name none, such as pet=SUVbw. pet=Bq/ml keeps PET from becoming SUV
     #[arg(long = "unit", value_name = "NAME=UNIT", value_parser = named)]
     pub units: Vec<(String, String)>,
     /// Make an ROI of each connected piece of a segment
