@@ -1,12 +1,13 @@
 """One report for each distinct scoring, and each names the one before it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from cases import PHANTOM, corrected, read_report, refusal, reports, score, send, settings_for
 from demo.cohort import train_model
 from demo.server import Orthanc
 from demo.study import make_segmentation
-from pydicom import Dataset
+from pydicom import Dataset, dcmread
 
 
 def assert_follows(orthanc, later, earlier):
@@ -53,6 +54,17 @@ def test_restarts_add_a_report_only_for_a_new_model_or_setting(study, cohort, mo
         assert_follows(orthanc, score(orthanc, study_id), third)
         assert not score(orthanc, study_id)["report"]["new"]
         assert len(reports(orthanc)) == 4
+
+
+def test_a_report_of_the_first_release_is_followed_by_one_more(orthanc, study):
+    """That release's plugin wrote the file, on such a study under other UIDs."""
+    old = dcmread(Path(__file__).with_name("first_release_report.dcm"))
+    old.StudyInstanceUID = study.segmentation.StudyInstanceUID
+    study_id, stored = send(orthanc, study), orthanc.upload([old])
+    new = score(orthanc, study_id)
+    assert_follows(orthanc, new, {"report": {"id": stored["ID"], "uid": old.SOPInstanceUID}})
+    assert score(orthanc, study_id)["report"] == new["report"] | {"new": False}
+    assert len(reports(orthanc)) == 2
 
 
 def test_a_segmentation_that_replaces_a_deleted_one(orthanc, study):

@@ -1,5 +1,7 @@
 """The route gives what `roirisk extract` and `roirisk score` give."""
 
+from copy import deepcopy
+
 import highdicom
 import numpy as np
 import pytest
@@ -8,7 +10,14 @@ from demo.server import Orthanc
 from demo.study import make_segmentation, masks_of
 from pydicom import Dataset
 from pydicom.sr.coding import Code
-from pydicom.uid import ImplicitVRLittleEndian, JPEGLSLossless, JPEGLSNearLossless, RLELossless, generate_uid
+from pydicom.uid import (
+    ImplicitVRLittleEndian,
+    JPEGLSLossless,
+    JPEGLSNearLossless,
+    RLELossless,
+    RTStructureSetStorage,
+    generate_uid,
+)
 
 
 def test_risks_are_the_commands(orthanc, study, model, tmp_path):
@@ -55,6 +64,32 @@ def label_map(study):
     study.segmentation = make_segmentation(study.maps["bf"], masks, segmentation_type="LABELMAP")
 
 
+def structure_set(study):
+    """A contour around each row of each lesion's pixels."""
+    first, contours = study.maps["bf"][0], Dataset()
+    contours.file_meta = deepcopy(first.file_meta)
+    contours.PatientID, contours.StudyInstanceUID = first.PatientID, first.StudyInstanceUID
+    contours.Modality, contours.SOPClassUID = "RTSTRUCT", RTStructureSetStorage
+    contours.SeriesInstanceUID, contours.SOPInstanceUID = generate_uid(), generate_uid()
+    contours.StructureSetROISequence, contours.ROIContourSequence, contours.RTROIObservationsSequence = [], [], []
+    for number, (name, mask) in enumerate(zip(LESIONS, PHANTOM.lesions, strict=True), 1):
+        roi, drawn, observation, code = Dataset(), Dataset(), Dataset(), Dataset()
+        roi.ROINumber, roi.ROIName, roi.ReferencedFrameOfReferenceUID = number, name, first.FrameOfReferenceUID
+        code.CodeValue, code.CodingSchemeDesignator, code.CodeMeaning = "52988006", "SCT", "Lesion"
+        observation.ReferencedROINumber, observation.RTROIIdentificationCodeSequence = number, [code]
+        drawn.ReferencedROINumber, drawn.ContourSequence = number, []
+        for k, j in np.argwhere(mask.any(axis=2)):
+            left, right = np.flatnonzero(mask[k, j])[[0, -1]] + [-0.5, 0.5]
+            corners = np.array([(left, j - 0.5, k), (right, j - 0.5, k), (right, j + 0.5, k), (left, j + 0.5, k)])
+            drawn.ContourSequence.append(contour := Dataset())
+            contour.ContourGeometricType = "CLOSED_PLANAR"
+            contour.ContourData = [f"{mm:.4f}" for mm in (corners * PHANTOM.spacing + PHANTOM.origin).ravel()]
+        contours.StructureSetROISequence.append(roi)
+        contours.ROIContourSequence.append(drawn)
+        contours.RTROIObservationsSequence.append(observation)
+    study.segmentation = contours
+
+
 def parametric_map(study):
     values = PHANTOM.maps["bf"].astype(np.float32)
     values[PHANTOM.lesions[3]] = np.nan
@@ -79,6 +114,14 @@ def test_other_encodings_give_the_commands_risks(orthanc, study, model, tmp_path
     change(study)
     answer = score(orthanc, send(orthanc, study))
     assert_same_as_command(answer, model, extracted(study, tmp_path), tmp_path)
+
+
+def test_a_structure_set_gives_the_risks_of_its_masks(orthanc, study):
+    masks = score(orthanc, send(orthanc, study))
+    orthanc.call("DELETE", f"/instances/{masks['segmentation']}")
+    structure_set(study)
+    contours = score(orthanc, send(orthanc, study))
+    assert [roi["risk"] for roi in contours["rois"]] == pytest.approx([roi["risk"] for roi in masks["rois"]])
 
 
 def test_an_outline_on_a_multi_frame_map_names_its_frame(orthanc, study):
