@@ -18,6 +18,8 @@ pub const MAX_TIME_POINTS: usize = 1_000_000;
 const MIN_TIME_POINTS: usize = 3;
 /// Larger values could overflow when summed.
 const LARGEST_VALUE: f64 = 1e300;
+/// A series that moves less than this share of what others do is the rounding left by filtering a constant.
+const RESIDUE: f64 = 1e-9;
 /// Stands between the two ROIs in a feature's name.
 const JOINER: char = '~';
 
@@ -50,7 +52,7 @@ pub struct Note {
 pub enum Problem {
     /// The recording lacks the ROI, or its series is all NaN.
     Absent,
-    /// The series never changes.
+    /// The series never changes, but for rounding.
     Flat,
     /// The series is NaN at time points where other ROIs were measured.
     Incomplete,
@@ -180,8 +182,9 @@ impl Connectivity {
             "{measured} time points were measured, and a correlation needs at least {MIN_TIME_POINTS}"
         );
         self.kernel.survey(self.level, series);
+        let residue = RESIDUE * self.wide_range();
         for roi in 0..self.network.len() {
-            if let Some(problem) = self.problem(roi, series)? {
+            if let Some(problem) = self.problem(roi, series, residue)? {
                 self.kernel.exclude(roi);
                 self.notes.push(Note { roi: self.network[roi].clone(), problem });
             }
@@ -201,13 +204,22 @@ impl Connectivity {
         &self.notes
     }
 
-    fn problem(&self, roi: usize, series: &[f64]) -> Result<Option<Problem>> {
+    /// How far the series move. It is the second widest range, so that one wild series makes no other look flat.
+    fn wide_range(&self) -> f64 {
+        let present = (0..self.network.len()).filter(|&roi| self.columns[roi].is_some());
+        let ranges = present.map(|roi| self.kernel.range(roi)).map(|own| own.highest - own.lowest);
+        let widest = |[first, second]: [f64; 2], range: f64| [first.max(range), second.max(first.min(range))];
+        let [first, second] = ranges.filter(|range| range.is_finite()).fold([0.0; 2], widest);
+        if self.network.len() > 2 { second } else { first }
+    }
+
+    fn problem(&self, roi: usize, series: &[f64], residue: f64) -> Result<Option<Problem>> {
         let Some(column) = self.columns[roi] else { return Ok(Some(Problem::Absent)) };
         let Range { mean, lowest, highest } = self.kernel.range(roi);
         let size = lowest.abs().max(highest.abs());
         if mean.is_finite() && size < LARGEST_VALUE {
             // A constant that went through a filter comes out differing in its last bits.
-            let flat = highest - lowest <= (8.0 * f64::EPSILON * size).max(LARGEST_VALUE.recip());
+            let flat = highest - lowest <= (8.0 * f64::EPSILON * size).max(residue).max(LARGEST_VALUE.recip());
             return Ok(flat.then_some(Problem::Flat));
         }
         if self.kernel.series_of(roi, series).any(|value| value.abs() >= LARGEST_VALUE) {

@@ -1,6 +1,6 @@
 //! One file of time series.
 
-use super::spreadsheet::labels::{Start, judge_start, loose_number};
+use super::spreadsheet::labels::{are_labels, loose_number};
 use super::spreadsheet::{self, Options};
 use crate::connectivity::SeriesOrder;
 use crate::setting::TIME;
@@ -28,14 +28,28 @@ impl Recording {
     /// Without an `order`, time runs down the rows, and a file that looks otherwise is refused.
     pub fn decode(bytes: Vec<u8>, order: Option<SeriesOrder>, options: Options) -> Result<Self> {
         let is_across = matches!(order, Some(SeriesOrder::RoiByTime));
-        let table = spreadsheet::decode(bytes, Options { is_matrix: true, keeps_text: &|_| is_across, ..options })?;
+        let has_roi_numbers = options.has_roi_numbers.filter(|_| !is_across);
+        let layout = Options { is_matrix: true, keeps_text: &|_| is_across, has_roi_numbers, ..options };
+        // Across, the first row is a series like the others unless it plainly counts the time points.
+        let table = match is_across {
+            true => spreadsheet::decode(bytes.clone(), layout)
+                .or_else(|_| spreadsheet::decode(bytes, Options { has_roi_numbers: Some(false), ..layout })),
+            false => spreadsheet::decode(bytes, layout),
+        }?;
         require!(
             !table.is_empty() && table.width() > 0,
             InvalidData,
             "{} holds no time series; correct the file",
             table.source()
         );
-        if is_across { Self::across(&table) } else { Self::down(&table, order.is_none()) }
+        require!(
+            !is_symmetric(&table),
+            InvalidData,
+            "{} is a symmetric matrix, as of correlations, and no time series; give the series that it was made from, \
+             or put each subject's correlations in one row of a table and train on that",
+            table.source()
+        );
+        if is_across { Self::across(&table, options.has_roi_numbers) } else { Self::down(&table, order.is_none()) }
     }
 
     fn down(table: &Table, is_assumed: bool) -> Result<Self> {
@@ -51,7 +65,13 @@ impl Recording {
             let is_run = is_word(&names[column]) && counts_runs(&values);
             !is_index && !is_run && !says_when(column) && !is_text(column) && !is_clock(&values)
         };
-        let (columns, left): (Vec<usize>, Vec<usize>) = (0..table.width()).partition(is_roi);
+        let is_indent = |column: usize| {
+            has_header(table)
+                && names[column].is_empty()
+                && (0..table.len()).all(|row| table.text(row, column).is_empty())
+        };
+        let (columns, left): (Vec<usize>, Vec<usize>) =
+            (0..table.width()).filter(|&column| !is_indent(column)).partition(is_roi);
         let is_named = has_header(table) && !(has_positions && columns.iter().all(|&column| !is_word(&names[column])));
         let transposed = || {
             format!(
@@ -88,7 +108,7 @@ impl Recording {
         })
     }
 
-    fn across(table: &Table) -> Result<Self> {
+    fn across(table: &Table, has_roi_numbers: Option<bool>) -> Result<Self> {
         let after_first = |row: usize| (1..table.width()).map(move |column| table.value(row, column));
         let (left, rows): (Vec<usize>, Vec<usize>) =
             (0..table.len()).partition(|&row| is_clock(&after_first(row).collect::<Vec<_>>()));
@@ -97,15 +117,8 @@ impl Recording {
         let has_labels =
             (has_header(table) && table.names()[0].is_empty()) || first.iter().all(|cell| is_label(cell)) || {
                 let firsts: Vec<f64> = first.iter().map(|cell| loose_number(cell)).collect();
-                let start = judge_start(&firsts, |roi| after_first(rows[roi]));
-                require!(
-                    start != Start::Ambiguous,
-                    InvalidData,
-                    "in {}, the first column may be labels or data; put # before each label, or add a column such as \
-                 #1, #2, #3 before the data",
-                    table.source()
-                );
-                start == Start::Labels
+                let later = (1..table.width()).map(|time| rows.iter().map(|&row| table.value(row, time)).collect());
+                has_roi_numbers.map_or_else(|| are_labels(&firsts, later, &table.source()), Ok)?
             };
         let labels: Vec<String> = first.iter().map(|cell| roi_name(cell.trim_start_matches('#'))).collect();
         let is_named = has_labels && !counts_from_zero(labels.iter());
@@ -119,6 +132,20 @@ impl Recording {
             left_columns: left.iter().map(|&row| format!("row {}", table.row_number(row))).collect(),
         })
     }
+}
+
+/// Whether the last columns make a square that equals its mirror image, or of which only one half is filled.
+fn is_symmetric(table: &Table) -> bool {
+    /// Two halves that were rounded apart differ by less than this.
+    const TOLERANCE: f64 = 1e-5;
+    let size = table.len();
+    let Some(start @ (0 | 1)) = table.width().checked_sub(size).filter(|_| size > 2) else { return false };
+    let mirrored = |(i, j)| (table.value(i, start + j), table.value(j, start + i));
+    let pairs = || (0..size).flat_map(|i| (0..i).map(move |j| (i, j))).map(mirrored);
+    let is_blank = |value: f64| value == 0.0 || value.is_nan();
+    pairs().all(|(a, b)| (a - b).abs() <= TOLERANCE * a.abs() || (a.is_nan() && b.is_nan()))
+        || pairs().all(|(a, _)| is_blank(a))
+        || pairs().all(|(_, b)| is_blank(b))
 }
 
 /// 2001.0 and 2.001e3 are the label 2001.

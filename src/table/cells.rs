@@ -1,16 +1,18 @@
 //! A table in memory. Every cell is held as a number, and as text too where its spelling matters.
 
-use super::column::Column;
+use super::bookkeeping;
+use super::column::{Column, Origin};
 use super::extractor::is_lifex;
 use super::faults::Faults;
 use super::missing::MissingCodes;
-use super::names::{key, listed};
+use super::names::{called, key, listed};
 use super::number::{Notation, trimmed};
 use crate::setting::DROP;
 use crate::{Error, ErrorKind, Result, require};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
 /// A whole column, as a data frame holds it.
 #[derive(Clone, Debug)]
@@ -33,6 +35,15 @@ pub struct Table {
     notation: Notation,
     missing: MissingCodes,
     infinity_is_missing: bool,
+    /// What the user should know of the sheets that were joined to it.
+    pub(super) notes: Vec<String>,
+}
+
+/// A column whose cells were copied from other rows.
+pub(super) struct Copied {
+    pub name: String,
+    pub column: Column,
+    numbers: Vec<f64>,
 }
 
 impl Table {
@@ -40,8 +51,10 @@ impl Table {
     /// as typed, so that an identifier such as `007` survives.
     pub fn new(source: &str, names: &[String], notation: Notation, keeps_text: &dyn Fn(&str) -> bool) -> Self {
         let names: Vec<String> = names.iter().map(|name| trimmed(name).to_owned()).collect();
-        let column = |name: &String| Column::new(keeps_text(name));
-        let (columns, sources) = (names.iter().map(column).collect(), vec![(0, source.to_owned())]);
+        let mut columns: Vec<Column> =
+            names.iter().enumerate().map(|(at, name)| Column::new(keeps_text(&called(name, at)))).collect();
+        bookkeeping::records(&names).for_each(|(at, reason)| columns[at].doubt = Some(reason));
+        let sources = vec![(0, source.to_owned())];
         let infinity_is_missing = is_lifex(&names);
         Self {
             names,
@@ -52,6 +65,7 @@ impl Table {
             notation,
             missing: MissingCodes::default(),
             infinity_is_missing,
+            notes: Vec::new(),
         }
     }
 
@@ -182,6 +196,61 @@ impl Table {
         Ok(())
     }
 
+    /// Where these rows are, for the columns that [`Self::copied`] takes from them.
+    pub(super) fn origin(&self, rows: &[Option<usize>]) -> Arc<Origin> {
+        let mut is_taken = vec![false; self.len()];
+        Arc::new(Origin {
+            source: self.source(),
+            row_numbers: rows.iter().map(|row| row.map(|row| self.row_numbers[row])).collect(),
+            is_spread: rows.iter().flatten().any(|&row| std::mem::replace(&mut is_taken[row], true)),
+        })
+    }
+
+    /// The cells of a column at `rows`. `None` gives an empty cell.
+    pub(super) fn copied(&self, at: usize, rows: &[Option<usize>], origin: Arc<Origin>) -> Result<Copied> {
+        let (own, mut column) = (&self.columns[at], Column::new(self.is_spelled(at)));
+        let is_spread = |origin: &Arc<Origin>| origin.is_spread;
+        column.origin = Some(match own.origin.as_ref().filter(|own| is_spread(own) && !is_spread(&origin)) {
+            Some(own) => {
+                let row_numbers = rows.iter().map(|&row| own.row_numbers[row?]).collect();
+                Arc::new(Origin { source: own.source.clone(), row_numbers, is_spread: true })
+            }
+            None => origin,
+        });
+        column.doubt = own.doubt;
+        for (row, &from) in rows.iter().enumerate() {
+            if let Some(spelling) = &mut column.spelling {
+                spelling.push(&from.map_or("".into(), |from| self.text(from, at)))?;
+            }
+            from.and_then(|from| own.word(from)).map(|word| column.add_word(row, word)).transpose()?;
+        }
+        let numbers = rows.iter().map(|row| row.map_or(f64::NAN, |row| self.value(row, at))).collect();
+        Ok(Copied { name: self.names[at].clone(), column, numbers })
+    }
+
+    pub(super) fn replace_column(&mut self, at: usize, copied: Copied) {
+        let cells = self.numbers[at..].iter_mut().step_by(self.names.len());
+        cells.zip(copied.numbers).for_each(|(cell, value)| *cell = value);
+        self.columns[at] = copied.column;
+    }
+
+    pub(super) fn add_columns(&mut self, added: Vec<Copied>) -> Result<()> {
+        if added.is_empty() {
+            return Ok(());
+        }
+        let mut numbers = Vec::new();
+        numbers.try_reserve_exact(self.len().saturating_mul(self.width() + added.len()))?;
+        for (row, own) in self.rows().enumerate() {
+            numbers.extend(own.iter().copied().chain(added.iter().map(|copied| copied.numbers[row])));
+        }
+        self.numbers = numbers;
+        for Copied { name, column, .. } in added {
+            self.names.push(name);
+            self.columns.push(column);
+        }
+        Ok(())
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.row_numbers.len()
@@ -201,6 +270,11 @@ impl Table {
         &self.names
     }
 
+    /// A column's name, or `column 1` and so on if it has none.
+    pub fn called(&self, column: usize) -> Cow<'_, str> {
+        called(&self.names[column], column)
+    }
+
     /// What messages call this table.
     pub fn source(&self) -> String {
         listed(self.sources.iter().map(|source| &source.1), 3)
@@ -210,7 +284,7 @@ impl Table {
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
         let wanted = key(name);
         let same = |own: &str| if own.is_ascii() { own.eq_ignore_ascii_case(&wanted) } else { key(own) == wanted };
-        let found: Vec<usize> = (0..self.width()).filter(|&at| same(&self.names[at])).collect();
+        let found: Vec<usize> = (0..self.width()).filter(|&at| same(&self.called(at))).collect();
         let exact: Vec<usize> = found.iter().copied().filter(|&at| self.names[at] == name.trim()).collect();
         match (found.as_slice(), exact.as_slice()) {
             ([], _) => Ok(None),
@@ -224,13 +298,17 @@ impl Table {
         Error::new(ErrorKind::ColumnMismatch, message).at_feature(name)
     }
 
-    /// A cell as typed, without the blanks around it. In a column that keeps no text, its number.
+    /// A cell as typed, without the blanks around it. In a column that keeps no text, a number is spelled anew.
     pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
         match &self.columns[column].spelling {
             Some(own) => own.get(row).unwrap_or("").into(),
-            None if self.value(row, column).is_nan() => "".into(),
+            None if self.value(row, column).is_nan() => self.columns[column].word(row).unwrap_or("").into(),
             None => self.value(row, column).to_string().into(),
         }
+    }
+
+    pub(super) fn is_filled(&self, row: usize, column: usize) -> bool {
+        !self.value(row, column).is_nan() || self.columns[column].word(row).is_some()
     }
 
     pub(super) fn is_spelled(&self, column: usize) -> bool {
@@ -313,7 +391,9 @@ impl Table {
     pub fn fault(&self, row: usize, column: usize, message: impl Display) -> Error {
         let name = &self.names[column];
         let called = if name.is_empty() { (column + 1).to_string() } else { format!("{name:?}") };
-        let message = format!("{}, column {called}: {message}", self.place(row));
+        let origin = self.columns[column].origin.as_ref();
+        let place = origin.and_then(|origin| Some(format!("{}, row {}", origin.source, origin.row_numbers[row]?)));
+        let message = format!("{}, column {called}: {message}", place.unwrap_or_else(|| self.place(row)));
         Error::new(ErrorKind::InvalidData, message).at_roi(row).at_feature(name)
     }
 

@@ -1,12 +1,12 @@
 //! What a table knows of a column besides its numbers.
 
-use super::MissingCodes;
 use super::number::{Notation, is_nearly_number, trimmed};
+use super::{MissingCodes, Reason};
 use crate::Result;
+use std::sync::Arc;
 
-/// Enough to quote the slips in a column of numbers, without holding a whole column of text.
-const MOST_QUOTED_WORDS: usize = 16;
-const MOST_QUOTED_CHARACTERS: usize = 40;
+/// In bytes. It tells any two levels of a category apart, without holding a whole column of prose.
+const LONGEST_WORD: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Column {
@@ -17,6 +17,19 @@ pub(super) struct Column {
     pub near_numbers: usize,
     /// A stacked table that lacks this column.
     pub absent_from: Option<usize>,
+    /// Why it is no feature, where that showed only in the table that it came from.
+    pub doubt: Option<Reason>,
+    /// `None` unless the cells were copied from other rows.
+    pub origin: Option<Arc<Origin>>,
+}
+
+/// Where the cells of a joined column stand in the user's file.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub source: String,
+    pub row_numbers: Vec<Option<u32>>,
+    /// Whether one cell went to several ROIs, as a patient's age does.
+    pub is_spread: bool,
 }
 
 /// Cells as typed, end to end.
@@ -30,8 +43,7 @@ pub(super) struct Spelling {
 struct Words {
     /// In order.
     rows: Vec<u32>,
-    /// The first few of them.
-    quoted: Spelling,
+    cells: Spelling,
 }
 
 impl Spelling {
@@ -65,17 +77,20 @@ impl Column {
         }
         let word = trimmed(cell);
         if !missing.has_word(word) {
-            self.near_numbers += usize::from(is_nearly_number(word));
             self.add_word(row, word)?;
         }
         Ok(f64::NAN)
     }
 
-    fn add_word(&mut self, row: usize, word: &str) -> Result<()> {
+    /// Rows must come in order.
+    pub fn add_word(&mut self, row: usize, word: &str) -> Result<()> {
+        self.near_numbers += usize::from(is_nearly_number(word));
+        self.push_word(row, word)
+    }
+
+    fn push_word(&mut self, row: usize, word: &str) -> Result<()> {
         let words = self.words.get_or_insert_default();
-        if words.rows.len() < MOST_QUOTED_WORDS {
-            words.quoted.push(&format!("{word:.MOST_QUOTED_CHARACTERS$}"))?;
-        }
+        words.cells.push(&word[..word.floor_char_boundary(LONGEST_WORD)])?;
         words.rows.try_reserve(1)?;
         words.rows.push(row as u32);
         Ok(())
@@ -84,21 +99,22 @@ impl Column {
     /// Takes over the words of a column whose rows now begin at `start`.
     pub fn append_words(&mut self, other: &Self, start: usize) -> Result<()> {
         self.near_numbers += other.near_numbers;
-        let quoted = |index: usize| other.words.as_ref().and_then(|words| words.quoted.get(index)).unwrap_or("");
-        other.word_rows().enumerate().try_for_each(|(index, row)| self.add_word(start + row, quoted(index)))
+        other.words().try_for_each(|(row, word)| self.push_word(start + row, word))
     }
 
     pub fn word_count(&self) -> usize {
         self.words.as_ref().map_or(0, |words| words.rows.len())
     }
 
-    pub fn word_rows(&self) -> impl Iterator<Item = usize> {
-        self.words.iter().flat_map(|words| &words.rows).map(|&row| row as usize)
+    /// Each with its row, in order.
+    pub fn words(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.words.iter().flat_map(|words| {
+            words.rows.iter().enumerate().filter_map(|(index, &row)| Some((row as usize, words.cells.get(index)?)))
+        })
     }
 
-    /// The word in a row, if it was kept.
     pub fn word(&self, row: usize) -> Option<&str> {
         let words = self.words.as_ref()?;
-        words.quoted.get(words.rows.binary_search(&(row as u32)).ok()?)
+        words.cells.get(words.rows.binary_search(&(row as u32)).ok()?)
     }
 }

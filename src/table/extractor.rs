@@ -5,7 +5,7 @@ use super::faults::Faults;
 use super::map_units::{self, ANY, MAP_UNITS, is_unit_setting};
 use super::names::key;
 use super::number::{Notation, is_missing};
-use crate::setting::{IGNORE_SETTING, NO_COORDINATES, SEGMENTS};
+use crate::setting::{IGNORE_SETTING, SEGMENTS};
 use crate::{Error, ErrorKind, Result};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -68,7 +68,7 @@ pub(super) fn centres_of_mass(table: &Table, column: usize, faults: &mut Faults)
             Some(&[x, y]) => xyz.extend([x, y, 0.0]),
             _ if is_missing(&cell) || table.missing().has_cell(table, row, column) => xyz.extend([f64::NAN; 3]),
             _ => {
-                let message = format!("this is not (x, y, z); correct it, or pass {NO_COORDINATES}");
+                let message = "this is not (x, y, z); correct it, or delete the column";
                 faults.add_for_value(table.fault(row, column, message))?;
                 xyz.extend([f64::NAN; 3]);
             }

@@ -53,7 +53,7 @@ impl<'a> Faults<'a> {
         let has_words = columns.iter().any(|&column| table.column(column).word_count() > 0);
         let mut words = vec![None; if has_words { table.len() } else { 0 }];
         for &column in columns {
-            table.column(column).word_rows().for_each(|row| _ = words[row].get_or_insert(column));
+            table.column(column).words().for_each(|(row, _)| _ = words[row].get_or_insert(column));
         }
         for (row, values) in table.rows().enumerate() {
             let is_infinite = |value: f64| value.is_infinite() && !table.missing().has_number(value);
@@ -79,5 +79,8 @@ fn not_a_number(word: Option<&str>) -> String {
         true => format!("write every number with one decimal mark, or name the mark with {DECIMAL}"),
         false => format!("write a bare number. If the value is missing, leave the cell empty, or use {MISSING}"),
     };
-    format!("{} is not a number; {remedy}", word.map_or("the cell".into(), |word| format!("{word:?}")))
+    format!(
+        "{} is not a number; {remedy}",
+        word.map_or("the cell".into(), |word| format!("{:?}", format!("{word:.40}")))
+    )
 }

@@ -1,6 +1,6 @@
 //! Which columns are features, and why the others are not.
 
-use super::names::{key, select};
+use super::names::{key, rejoined, select};
 use super::roles::{AXES, Roles, is_reserved};
 use super::{Table, extractor};
 use crate::limits::MAX_WIDE_FEATURES;
@@ -17,8 +17,13 @@ pub enum Reason {
     Reserved,
     Dropped,
     NotSelected,
+    NotInModel,
     Unnamed,
     ExtractorRecord,
+    /// A record of this program.
+    Bookkeeping(&'static str),
+    /// It stands in the sheet of labels, and was not asked for.
+    BesideLabels,
     Empty,
     Text,
     RowCounter,
@@ -32,8 +37,11 @@ impl fmt::Display for Reason {
             Self::Reserved => "named like a role",
             Self::Dropped => "dropped",
             Self::NotSelected => "not selected",
+            Self::NotInModel => "not in the model",
             Self::Unnamed => "no name",
             Self::ExtractorRecord => "the extractor's records",
+            Self::Bookkeeping(program) => return write!(f, "{program}'s records"),
+            Self::BesideLabels => return write!(f, "in the sheet of labels, and not named in {FEATURES}"),
             Self::Empty => "empty",
             Self::Text => "mostly text",
             Self::RowCounter => "counts the rows",
@@ -53,17 +61,9 @@ struct Profile {
     highest: f64,
 }
 
-pub(super) struct Survey<'a> {
-    table: &'a Table,
-    profiles: Vec<Profile>,
-    is_dropped: Vec<bool>,
-    /// The names that the user selected in full, which overrides our doubts.
-    insisted: HashSet<String>,
-}
-
-impl<'a> Survey<'a> {
-    pub fn new(table: &'a Table, roles: &Roles) -> Result<Self> {
-        let unseen = Profile { count: 0, has_fractions: false, steps: 0, lowest: f64::MAX, highest: f64::MIN };
+impl Profile {
+    fn of_each(table: &Table) -> Vec<Self> {
+        let unseen = Self { count: 0, has_fractions: false, steps: 0, lowest: f64::MAX, highest: f64::MIN };
         let mut profiles = vec![unseen; table.width()];
         let blank = vec![f64::NAN; table.width()];
         for (row, above) in table.rows().zip([blank.as_slice()].into_iter().chain(table.rows())) {
@@ -74,9 +74,42 @@ impl<'a> Survey<'a> {
                 (profile.lowest, profile.highest) = (profile.lowest.min(value), profile.highest.max(value));
             }
         }
+        profiles
+    }
+
+    fn counts_rows(self, table: &Table, column: usize) -> bool {
+        let rows = table.len();
+        if self.has_fractions || self.count < rows.max(8) {
+            return false;
+        }
+        let distinct = || (0..rows).map(|row| table.value(row, column) as i64).collect::<HashSet<_>>().len();
+        // A counter has gaps once its table is filtered, starts again where tables are stacked, and may be shuffled.
+        let is_rising = 5 * self.steps >= 4 * (rows - 1);
+        let is_dense = rows >= 20 && self.highest - self.lowest < 2.0 * rows as f64;
+        (is_rising && 4 * distinct() > rows) || (is_dense && distinct() == rows)
+    }
+}
+
+/// For each column of a sheet, whether it counts the rows. That no longer shows once the sheet is joined.
+pub(super) fn row_counters(sheet: &Table) -> Vec<Option<Reason>> {
+    let profiles = Profile::of_each(sheet).into_iter().enumerate();
+    profiles.map(|(column, profile)| profile.counts_rows(sheet, column).then_some(Reason::RowCounter)).collect()
+}
+
+pub(super) struct Survey<'a> {
+    table: &'a Table,
+    profiles: Vec<Profile>,
+    is_dropped: Vec<bool>,
+    /// The names that the user selected in full, which overrides our doubts.
+    insisted: HashSet<String>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(table: &'a Table, roles: &Roles) -> Result<Self> {
         let mut is_dropped = vec![false; table.width()];
         select(table.names(), &roles.drop, DROP)?.into_iter().for_each(|column| is_dropped[column] = true);
-        Ok(Self { table, profiles, is_dropped, insisted: roles.features.iter().map(|name| key(name)).collect() })
+        let insisted = rejoined(&roles.features, table.names()).iter().map(|name| key(name)).collect();
+        Ok(Self { table, profiles: Profile::of_each(table), is_dropped, insisted })
     }
 
     /// Whether a column named `x`, `y` or `z` is a coordinate. R calls its row counter `X`.
@@ -84,19 +117,7 @@ impl<'a> Survey<'a> {
         let name = &self.table.names()[column];
         !(self.is_dropped[column]
             || self.insisted.contains(&key(name))
-            || (name == "X" && column <= 1 && self.counts_rows(column)))
-    }
-
-    fn counts_rows(&self, column: usize) -> bool {
-        let (profile, rows) = (self.profiles[column], self.table.len());
-        if profile.has_fractions || profile.count < rows.max(8) {
-            return false;
-        }
-        let distinct = || (0..rows).map(|row| self.table.value(row, column) as i64).collect::<HashSet<_>>().len();
-        // A counter has gaps once its table is filtered, starts again where tables are stacked, and may be shuffled.
-        let is_rising = 5 * profile.steps >= 4 * (rows - 1);
-        let is_dense = rows >= 20 && profile.highest - profile.lowest < 2.0 * rows as f64;
-        (is_rising && 4 * distinct() > rows) || (is_dense && distinct() == rows)
+            || (name == "X" && column <= 1 && self.profiles[column].counts_rows(self.table, column)))
     }
 
     fn doubt(&self, column: usize) -> Option<Reason> {
@@ -110,13 +131,15 @@ impl<'a> Survey<'a> {
             Some(Reason::Reserved)
         } else if self.insisted.contains(&key) {
             None
+        } else if cells.doubt.is_some() {
+            cells.doubt
         } else if profile.count + cells.word_count() == 0 {
             Some(Reason::Empty)
         } else if !profile.has_fractions && is_identifier(name) && profile.count > 0 {
             Some(Reason::Identifier)
         } else if profile.count + cells.near_numbers <= cells.word_count() - cells.near_numbers {
             Some(Reason::Text)
-        } else if self.counts_rows(column) {
+        } else if self.profiles[column].counts_rows(self.table, column) {
             Some(Reason::RowCounter)
         } else {
             AXES.contains(&key.as_str()).then_some(Reason::Reserved)
@@ -170,7 +193,7 @@ impl<'a> Survey<'a> {
 }
 
 /// No name, or the one that pandas or R makes up for a column that had none.
-fn is_unnamed(key: &str) -> bool {
+pub(super) fn is_unnamed(key: &str) -> bool {
     key.is_empty() || key.starts_with("unnamed: ") || key.strip_prefix("...").is_some_and(|n| n.parse::<u32>().is_ok())
 }
 

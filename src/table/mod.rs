@@ -1,11 +1,13 @@
 //! Named columns to cohorts and patients: roles, labels and joins. It knows nothing of file formats.
 
+mod bookkeeping;
 mod cells;
 mod column;
 mod extractor;
 mod faults;
 mod features;
 mod identity;
+mod join;
 mod labels;
 mod map_units;
 mod missing;
@@ -13,15 +15,18 @@ mod names;
 mod number;
 mod roles;
 mod scoring;
+mod summary;
 mod training;
 
 pub use cells::{Cells, Table};
 pub use extractor::same_setting;
 pub use features::Reason;
+pub use join::Sheets;
 pub use map_units::{MAP_UNITS, check_units, expected_settings, is_unit_setting, unit_of};
 pub use missing::MissingCodes;
 pub use names::{bind, listed, select};
 pub use number::Notation;
 pub use roles::{Coordinates, Patients, Roles};
 pub use scoring::Exams;
-pub use training::{Labelled, Places, Summary};
+pub use summary::Summary;
+pub use training::{Labelled, Places};

@@ -37,7 +37,7 @@ impl Notation {
         Self::POINT.parse(cell).or_else(|| Self::COMMA.parse(cell)).is_some_and(f64::is_finite)
     }
 
-    /// The value of a cell: NaN when it is empty, `NA` or `NaN`, and `None` when it is other text.
+    /// The value of a cell: NaN when it is empty or a usual mark of a missing value, and `None` when it is other text.
     #[inline]
     pub fn parse(self, cell: &str) -> Option<f64> {
         if !self.decimal_comma
@@ -92,7 +92,9 @@ pub(super) fn trimmed(cell: &str) -> &str {
 }
 
 pub(super) fn is_missing(cell: &str) -> bool {
-    cell.is_empty() || cell.eq_ignore_ascii_case("na") || cell.eq_ignore_ascii_case("nan")
+    // As R, pandas, BIDS, Excel, SPSS, databases, SAS and Stata write it. `None` is often a level of a category.
+    const MARKS: [&str; 9] = ["", "na", "<na>", "nan", "n/a", "#n/a", "#null!", "null", "."];
+    MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
 /// Whether text that was not read as a number was meant as one: `12,5` among decimal points, `12 mm`, `<0.1`.

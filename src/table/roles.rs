@@ -1,9 +1,10 @@
 //! Which column says what.
 
+use super::bookkeeping::{MIRP_PATIENT, MIRP_ROI, REDCAP_EVENT, REDCAP_INSTANCE};
 use super::faults::Faults;
-use super::names::{key, listed};
+use super::names::{key, listed, rejoined};
 use super::{Table, extractor};
-use crate::setting::{EXAM, LABEL, LABELS, NO_COORDINATES, ONE_PATIENT, PATIENT, ROI, ROW_PER_PATIENT, Setting, XYZ};
+use crate::setting::{EXAM, LABEL, LABELS, ON, ONE_PATIENT, PATIENT, ROI, ROW_PER_PATIENT, Setting, XYZ};
 use crate::{Error, ErrorKind, Result, require};
 
 /// The user's choices. A role with no column named goes to the column that has the role's name.
@@ -14,8 +15,13 @@ pub struct Roles {
     pub roi: Option<String>,
     pub coordinates: Coordinates,
     pub label: Option<String>,
-    /// The label that means disease. Needed unless the labels are 0/1, true/false or yes/no.
+    /// The label that means disease, or several with commas between them. Needed unless the labels are 0/1,
+    /// true/false or yes/no.
     pub positive: Option<String>,
+    /// Those that mean no disease. Needed unless they are plainly all the others.
+    pub negative: Option<String>,
+    /// The columns to join a sheet on: one of the table, or its role, and the sheet's name for it.
+    pub on: Vec<(String, String)>,
     pub known: Option<String>,
     /// What a fold must not split, such as the site. No column has this role unless named.
     pub group: Option<String>,
@@ -29,7 +35,7 @@ pub struct Roles {
 
 #[derive(Clone, Debug, Default)]
 pub enum Patients {
-    /// The column `patient`, or else `subject`, or else LIFEx's `INFO_PatientID`.
+    /// The column `patient`, or else `subject`, or else that of LIFEx or MIRP.
     #[default]
     Usual,
     Column(String),
@@ -49,15 +55,17 @@ pub enum Coordinates {
     None,
 }
 
-const PATIENT_NAMES: [&str; 3] = ["patient", "subject", extractor::LIFEX_PATIENT];
-const ROI_NAMES: [&str; 2] = ["roi", extractor::LIFEX_ROI];
+const PATIENT_NAMES: [&str; 4] = ["patient", "subject", extractor::LIFEX_PATIENT, MIRP_PATIENT];
+const EXAM_NAMES: [&str; 3] = ["exam", REDCAP_EVENT[0], REDCAP_EVENT[1]];
+const ROI_NAMES: [&str; 5] = ["roi", extractor::LIFEX_ROI, MIRP_ROI, REDCAP_INSTANCE[0], REDCAP_INSTANCE[1]];
 pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Whether this key is the usual name of a role other than a coordinate.
 pub(super) fn is_reserved(key: &str) -> bool {
     PATIENT_NAMES.contains(&key)
         || ROI_NAMES.contains(&key)
-        || matches!(key, "exam" | "label" | "known" | extractor::ROI_FLAGS)
+        || EXAM_NAMES.contains(&key)
+        || matches!(key, "label" | "known" | extractor::ROI_FLAGS)
 }
 
 /// The columns that identify an ROI.
@@ -84,6 +92,7 @@ impl Roles {
         is_reserved(&name)
             || extractor::is_read(&name)
             || named.into_iter().chain([patient]).flatten().any(|own| key(own) == name)
+            || self.on.iter().any(|(ours, theirs)| key(ours) == name || key(theirs) == name)
     }
 
     pub(super) fn keys(&self, table: &Table) -> Result<Keys> {
@@ -96,25 +105,55 @@ impl Roles {
                 None
             }
         };
-        let exam = self.column(table, &self.exam, EXAM, &["exam"])?;
+        let exam = self.column(table, &self.exam, EXAM, &EXAM_NAMES)?;
         Ok(Keys { patient, exam, roi: self.column(table, &self.roi, ROI, &ROI_NAMES)? })
     }
 
-    /// The keys of a table of labels, which may use the usual names where the measurements use others.
-    pub(super) fn keys_of_labels(&self, labels: &Table) -> Result<Keys> {
-        let find = |own: Option<&String>, usual| match own.map(|name| labels.find(name)).transpose()?.flatten() {
-            Some(column) => Ok(Some(column)),
-            None => self.usual(labels, usual),
-        };
-        let own = if let Patients::Column(name) = &self.patients { Some(name) } else { None };
-        let patient = find(own, &PATIENT_NAMES)?;
-        if patient.is_none() && matches!(self.patients, Patients::Usual | Patients::Column(_)) {
-            let (source, own) = (labels.source(), own.map_or("patient", String::as_str));
-            let message =
-                format!("{source} has no column {own:?} to join the labels on; give its patient column that name");
-            return Err(Error::new(ErrorKind::ColumnMismatch, message));
+    /// The same, with the advice that only scoring can take.
+    pub(super) fn keys_to_score(&self, table: &Table) -> Result<Keys> {
+        if matches!(self.patients, Patients::Usual) && self.usual(table, &PATIENT_NAMES)?.is_none() {
+            return Err(
+                no_patient(table).followed_by(format_args!("If all rows are of one patient, pass {ONE_PATIENT}"))
+            );
         }
-        Ok(Keys { patient, exam: find(self.exam.as_ref(), &["exam"])?, roi: find(self.roi.as_ref(), &ROI_NAMES)? })
+        self.keys(table)
+    }
+
+    /// The pairs of columns to join a sheet on, the patient's first. The sheet may have the table's name for a role,
+    /// the usual one, or one that [`Self::on`] gives.
+    pub(super) fn shared_keys(&self, table: &Table, sheet: &Table) -> Result<Vec<(usize, usize)>> {
+        let keys = self.keys(table)?;
+        let roles = [(keys.patient, &PATIENT_NAMES[..]), (keys.exam, &EXAM_NAMES), (keys.roi, &ROI_NAMES)];
+        let mut pairs = Vec::new();
+        for (ours, theirs) in &self.on {
+            let of_role = roles.iter().find(|role| role.1[0] == key(ours)).and_then(|role| role.0);
+            let own = of_role.map_or_else(|| named(table, ours, ON), Ok)?;
+            pairs.extend(sheet.find(theirs)?.map(|column| (own, column)));
+        }
+        // A column such as an accession number can stand for the patient. An ROI's name cannot.
+        let has_other_key = pairs.iter().any(|pair| ![keys.exam, keys.roi].contains(&Some(pair.0)));
+        for (own, usual) in roles.into_iter().filter_map(|(own, usual)| Some((own?, usual))) {
+            if !pairs.iter().any(|pair| pair.0 == own) {
+                let theirs = sheet
+                    .find(&table.called(own))?
+                    .map_or_else(|| self.usual(sheet, usual), |found| Ok(Some(found)))?;
+                pairs.extend(
+                    theirs.filter(|theirs| pairs.iter().all(|pair| pair.1 != *theirs)).map(|theirs| (own, theirs)),
+                );
+            }
+        }
+        pairs.sort_by_key(|pair| Some(pair.0) != keys.patient);
+        let has_patient = has_other_key || keys.patient.is_none() || pairs.first().map(|pair| pair.0) == keys.patient;
+        require!(
+            has_patient && !pairs.is_empty(),
+            ColumnMismatch,
+            "{} has no column that names the patient as {} does; pair the two with {ON}, as in patient=MRN. Its \
+             columns are {}",
+            sheet.source(),
+            table.source(),
+            columns_of(sheet)
+        );
+        Ok(pairs)
     }
 
     /// The column that `option` names, or else one with a usual name.
@@ -130,7 +169,10 @@ impl Roles {
 
     fn usual(&self, table: &Table, names: &[&str]) -> Result<Option<usize>> {
         for name in names.iter().filter(|name| !self.drop.iter().any(|dropped| key(dropped) == **name)) {
-            if let Some(column) = table.find(name)? {
+            // A joined sheet's own bookkeeping says nothing of the table's rows.
+            let is_foreign =
+                |&column: &usize| table.column(column).origin.is_some() && table.column(column).doubt.is_some();
+            if let Some(column) = table.find(name)?.filter(|column| !is_foreign(column)) {
                 table.check_present(column)?;
                 return Ok(Some(column));
             }
@@ -152,11 +194,17 @@ impl Roles {
         Ok(column)
     }
 
-    /// `is_free` says whether a column with a usual name is not taken for something else.
-    pub(super) fn position(&self, table: &Table, is_free: impl Fn(usize) -> bool) -> Result<Option<Position>> {
+    /// `is_free` says whether a column with a usual name is not taken for something else. `or_else` ends the advice.
+    pub(super) fn position(
+        &self,
+        table: &Table,
+        is_free: impl Fn(usize) -> bool,
+        or_else: &str,
+    ) -> Result<Option<Position>> {
         match &self.coordinates {
             Coordinates::None => Ok(None),
             Coordinates::Columns(names) => {
+                let names = rejoined(names, table.names());
                 require!(matches!(names.len(), 2 | 3), InvalidArgument, "{XYZ} takes three columns, or two in a plane");
                 let axes = names.iter().map(|name| named(table, name, XYZ)).collect::<Result<_>>()?;
                 Ok(Some(Position::Axes(axes)))
@@ -167,8 +215,8 @@ impl Roles {
                 require!(
                     axes.is_empty() || axes.len() == 3,
                     ColumnMismatch,
-                    "of the coordinates x, y and z, {} has only {}; add the rest, name the coordinates with {XYZ}, \
-                     or pass {NO_COORDINATES}",
+                    "of the coordinates x, y and z, {} has only {}; add the rest, or name the coordinates with \
+                     {XYZ}{or_else}",
                     table.source(),
                     listed(axes.iter().map(|&axis| &table.names()[axis]), 3)
                 );
@@ -215,7 +263,7 @@ impl Position {
     }
 }
 
-fn named(table: &Table, name: &str, option: Setting) -> Result<usize> {
+pub(super) fn named(table: &Table, name: &str, option: Setting) -> Result<usize> {
     let column = table.find(name)?.ok_or_else(|| {
         let message = format!("{option} names {name:?}, but {} has only {}", table.source(), columns_of(table));
         Error::new(ErrorKind::ColumnMismatch, message)
@@ -227,7 +275,7 @@ fn named(table: &Table, name: &str, option: Setting) -> Result<usize> {
 fn no_patient(table: &Table) -> Error {
     let message = format!(
         "{} has no column \"patient\"; name the column that identifies the patient with {PATIENT}. If there \
-         is none, pass {ROW_PER_PATIENT}, or {ONE_PATIENT} to score all rows together. Its columns are {}",
+         is none, pass {ROW_PER_PATIENT}. Its columns are {}",
         table.source(),
         columns_of(table)
     );
@@ -235,7 +283,11 @@ fn no_patient(table: &Table) -> Error {
 }
 
 fn columns_of(table: &Table) -> String {
-    listed(table.names().iter().filter(|name| !name.is_empty()).map(|name| format!("{name:.60}")), 12)
+    let name = |column: usize| match table.names()[column].as_str() {
+        "" => format!("one with no name (call it {:?})", table.called(column)),
+        name => format!("{name:.60}"),
+    };
+    listed((0..table.width()).map(name), 12)
 }
 
 /// Scoring several patients as one would let each change the others' risks.

@@ -1,10 +1,9 @@
 //! A table as exams to score.
 
-use super::extractor::Overlaps;
 use super::faults::Faults;
 use super::identity::Identities;
 use super::roles::Keys;
-use super::{Roles, Table, bind, extractor, labels};
+use super::{Roles, Table, bind, bookkeeping, extractor, join, labels};
 use crate::cohort::{Patient, Schema};
 use crate::setting::{KNOWN, XYZ};
 use crate::{Error, ErrorKind, Result};
@@ -12,7 +11,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// The rows of a table grouped by exam, with the model's features in the model's order. Labels are never read.
-/// A fault in a row refuses its exam alone. A row that encloses other ROIs takes no part in its exam.
+/// A fault in a row refuses its exam alone. A row that is no ROI, as one that encloses others, takes no part.
 #[derive(Debug)]
 pub struct Exams<'a> {
     table: &'a Table,
@@ -36,10 +35,10 @@ pub struct Exams<'a> {
 
 impl<'a> Exams<'a> {
     pub fn new(table: &'a Table, roles: &Roles, trained: &Schema, needs_coordinates: bool) -> Result<Self> {
-        let keys = roles.keys(table)?;
+        let keys = roles.keys_to_score(table)?;
         let columns = bind(&trained.features, table.names(), &table.source())?;
-        let Overlaps { encloses, mut notes } = Overlaps::find(table, "get no risk")?;
-        let mut faults = Faults::collecting(&encloses);
+        let (aside, mut notes) = bookkeeping::rows_aside(table, "get no risk")?;
+        let mut faults = Faults::collecting(&aside);
         let identities = Identities::new(table, keys, &roles.patients, &mut faults)?;
         notes.extend(extractor::check(table, &trained.extractor_settings, &roles.ignored_settings, &mut faults)?);
         let mut values = table.as_typed(&columns, &mut faults)?;
@@ -47,6 +46,7 @@ impl<'a> Exams<'a> {
         let xyz_mm =
             needs_coordinates.then(|| coordinates(table, roles, &columns, &values, &mut faults)).transpose()?;
         let known = roles.column(table, &roles.known, KNOWN, &["known"])?;
+        known.map(|column| join::check_not_spread(table, column)).transpose()?;
         let known = known.map(|column| labels::read(table, column, &trained.classes, &mut faults)).transpose()?;
 
         let (mut order, mut starts) = (Vec::with_capacity(table.len()), vec![0]);
@@ -94,7 +94,7 @@ impl<'a> Exams<'a> {
         &self.order[self.starts[exam]..self.starts[exam + 1]]
     }
 
-    /// The rows that take no part in an exam, since they enclose other ROIs.
+    /// The rows that take no part in an exam, since they enclose other ROIs or are no ROI.
     pub fn enclosing_rows(&self, exam: usize) -> impl Iterator<Item = usize> {
         self.rows(exam).iter().copied().filter(move |row| self.scored_rows(exam).binary_search(row).is_err())
     }
@@ -166,7 +166,7 @@ fn coordinates(
     values: &[f64],
     faults: &mut Faults,
 ) -> Result<Vec<f64>> {
-    let position = roles.position(table, |column| !features.contains(&column))?.ok_or_else(|| {
+    let position = roles.position(table, |column| !features.contains(&column), "")?.ok_or_else(|| {
         let source = table.source();
         let message = format!("the model needs coordinates; give {source} the columns x, y and z in mm, or use {XYZ}");
         Error::new(ErrorKind::ColumnMismatch, message)

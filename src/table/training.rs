@@ -1,17 +1,16 @@
 //! A labelled table as a cohort.
 
-use super::extractor::Overlaps;
 use super::faults::Faults;
 use super::features::{Reason, Survey};
 use super::identity::{self, Identities};
-use super::names::{bind, listed};
-use super::roles::Keys;
-use super::{Roles, Table, extractor, labels};
+use super::join::{self, Matched, Sheets};
+use super::names::{bind, key, rejoined};
+use super::{Roles, Summary, Table, bookkeeping, extractor, labels};
 use crate::cohort::{Cohort, Rows, Schema};
 use crate::limits::MAX_TRAINING_ROWS;
 use crate::setting::{DROP, GROUP, NO_COORDINATES};
 use crate::{Error, Result, require};
-use std::fmt;
+use std::collections::HashSet;
 
 /// A cohort, and how it was read. `cohort.source_rows()` are rows of the table.
 #[derive(Debug)]
@@ -35,28 +34,19 @@ impl Places {
     }
 }
 
-/// What became of the columns and rows. It displays as a few lines for the user.
-#[derive(Clone, Debug, Default)]
-pub struct Summary {
-    pub features: Vec<String>,
-    /// Every other column.
-    pub left: Vec<(String, Reason)>,
-    pub notes: Vec<String>,
-}
-
 impl Table {
-    /// The cohort to train on. `labels` is a table to take the labels from, joined on patient, exam and ROI.
-    pub fn into_cohort(self, labels: Option<&Table>, roles: &Roles) -> Result<Labelled> {
-        assemble(self, labels, roles, None)
+    /// The cohort to train on.
+    pub fn into_cohort(self, sheets: Sheets, roles: &Roles) -> Result<Labelled> {
+        assemble(self, sheets, roles, None)
     }
 
     /// The cohort to test a trained model on: it has the features, classes and extractor settings of `trained`.
-    pub fn into_cohort_for(self, labels: Option<&Table>, roles: &Roles, trained: &Schema) -> Result<Labelled> {
-        assemble(self, labels, roles, Some(trained))
+    pub fn into_cohort_for(self, sheets: Sheets, roles: &Roles, trained: &Schema) -> Result<Labelled> {
+        assemble(self, sheets, roles, Some(trained))
     }
 }
 
-fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Option<&Schema>) -> Result<Labelled> {
+fn assemble(table: Table, sheets: Sheets, roles: &Roles, trained: Option<&Schema>) -> Result<Labelled> {
     let (source, count) = (table.source(), table.len());
     require!(count > 0, InvalidData, "{source} has no rows; add one for each ROI");
     require!(
@@ -64,19 +54,22 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
         LimitExceeded,
         "{source} has {count} rows, and the limit is {MAX_TRAINING_ROWS}"
     );
-    let Overlaps { encloses, mut notes } = Overlaps::find(&table, "are left out, and count as unlabelled")?;
-    let faults = &mut Faults::stopping(&encloses);
+    let (mut table, sheet) = table.with_sheets(sheets, roles)?;
+    let unasked = sheet.as_ref().map(|sheet| take_named(&mut table, sheet, roles, trained)).transpose()?;
+    let (aside, mut notes) = bookkeeping::rows_aside(&table, "are left out, and count as unlabelled")?;
+    let faults = &mut Faults::stopping(&aside);
     let keys = roles.keys(&table)?;
     let identities = Identities::new(&table, keys, &roles.patients, faults)?;
     notes.extend(shared_patients(&table, &identities));
-    let (label, classes, labels) = read_labels(&table, keys, joined, roles, trained, &encloses, &mut notes)?;
+    let (label, classes, labels) = read_labels(&table, sheet.as_ref(), roles, trained, &aside, &mut notes)?;
     let group = roles.column(&table, &roles.group, GROUP, &[])?;
     let groups = group.map(|column| identity::numbered(&table, column, "group", faults)).transpose()?;
 
     let survey = Survey::new(&table, roles)?;
     let bound = trained.map(|trained| bind(&trained.features, table.names(), &source)).transpose()?;
     let is_bound = |column: usize| bound.as_ref().is_some_and(|bound| bound.contains(&column));
-    let position = roles.position(&table, |column| survey.may_be_coordinate(column) && !is_bound(column))?;
+    let is_free = |column| survey.may_be_coordinate(column) && !is_bound(column);
+    let position = roles.position(&table, is_free, &format!(", or pass {NO_COORDINATES}"))?;
     let mut xyz_mm = position.as_ref().map(|position| position.read(&table, faults)).transpose()?;
     xyz_mm.take_if(|xyz| xyz.iter().all(|value| value.is_nan()));
 
@@ -88,7 +81,8 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
     taken.extend(axes.map(|&column| (column, "coordinates")));
     let (columns, reasons) = match bound {
         Some(bound) => {
-            let mut reasons = vec![None; table.width()];
+            let mut reasons = vec![Some(Reason::NotInModel); table.width()];
+            bound.iter().for_each(|&column| reasons[column] = None);
             taken.iter().for_each(|&(column, role)| reasons[column] = Some(Reason::Role(role)));
             (bound, reasons)
         }
@@ -117,13 +111,10 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
         // The rows that still lack one are left out of the cohort.
         xyz.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
     }
-    let called = |column: usize| match table.names()[column].as_str() {
-        "" => format!("column {}", column + 1),
-        name => name.to_owned(),
-    };
     let is_blank = |column: usize| table.names()[column].is_empty() && column > 0 && column + 1 == table.width();
     let left = reasons.into_iter().enumerate().filter(|(column, _)| !is_blank(*column));
-    let left = left.filter_map(|(column, reason)| Some((called(column), reason?))).collect();
+    let left = left.filter_map(|(column, reason)| Some((table.called(column).into(), reason?)));
+    let left = left.chain(unasked.into_iter().flatten().map(|name| (name, Reason::BesideLabels))).collect();
     let summary = Summary { features: schema.features.clone(), left, notes };
     let exams = keys.exam.map(|_| identities.exams);
     let rows = Rows { values, xyz_mm, labels, patients: identities.patients, exams, groups };
@@ -132,35 +123,49 @@ fn assemble(mut table: Table, joined: Option<&Table>, roles: &Roles, trained: Op
     Ok(Labelled { cohort, summary, places })
 }
 
+/// Adds the columns of the sheet of labels that the user or the model names, and gives the names of the others.
+fn take_named(table: &mut Table, labels: &Matched, roles: &Roles, trained: Option<&Schema>) -> Result<Vec<String>> {
+    let (sheet, label) = (&labels.sheet, roles.label_column(&labels.sheet)?);
+    let features = trained.map_or_else(|| rejoined(&roles.features, sheet.names()), |trained| trained.features.clone());
+    let mut wanted: HashSet<String> = features.iter().chain(&roles.group).map(|name| key(name)).collect();
+    table.names().iter().for_each(|name| _ = wanted.remove(&key(name)));
+    let is_wanted = |column: usize| column != label && wanted.contains(&key(&sheet.names()[column]));
+    let own: HashSet<String> = table.names().iter().map(|name| key(name)).collect();
+    labels.add_to(table, is_wanted)?;
+    let others =
+        (0..sheet.width()).filter(|column| *column != label && !labels.keys.contains(column) && !is_wanted(*column));
+    Ok(others.map(|column| sheet.called(column).into_owned()).filter(|name| !own.contains(&key(name))).collect())
+}
+
 /// The table's own label column if it has one, the classes, and each row's label.
 type Labels = (Option<usize>, [String; 2], Vec<Option<bool>>);
 
 fn read_labels(
     table: &Table,
-    keys: Keys,
-    joined: Option<&Table>,
+    joined: Option<&Matched>,
     roles: &Roles,
     trained: Option<&Schema>,
     left_out: &[bool],
     notes: &mut Vec<String>,
 ) -> Result<Labels> {
-    let holder = joined.unwrap_or(table);
+    let holder = joined.map_or(table, |joined| &joined.sheet);
     let faults = &mut Faults::stopping(if joined.is_some() { &[] } else { left_out });
     let column = roles.label_column(holder)?;
-    let classes = match (trained, &roles.positive) {
-        (Some(trained), None) => trained.classes.clone(),
-        (_, positive) => labels::classes(holder, column, positive.as_deref(), faults)?,
+    join::check_not_spread(holder, column)?;
+    let classes = match trained.filter(|_| roles.positive.is_none() && roles.negative.is_none()) {
+        Some(trained) => trained.classes.clone(),
+        None => labels::classes(holder, column, roles, faults)?,
     };
+    notes.extend(labels::cut(&classes));
     let read = labels::read(holder, column, &classes, faults)?;
-    let Some(joined) = joined else { return Ok((Some(column), classes, read)) };
-    let matches = labels::join((table, keys), (joined, roles.keys_of_labels(joined)?), notes)?;
+    let Some(Matched { sheet, rows, .. }) = joined else { return Ok((Some(column), classes, read)) };
     // A copy of the labels beside the measurements must not become a feature.
-    let copy = table.find(&joined.names()[column])?.filter(|&copy| !extractor::is_mask_value(table, copy));
+    let copy = table.find(&sheet.names()[column])?.filter(|&copy| !extractor::is_mask_value(table, copy));
     if copy.is_some() {
-        notes.push(format!("the labels come from {}, and those in {} are not read", joined.source(), table.source()));
+        notes.push(format!("the labels come from {}, and those in {} are not read", sheet.source(), table.source()));
     }
-    let label = |(row, matched): (usize, Option<usize>)| read[matched?].filter(|_| left_out.get(row) != Some(&true));
-    Ok((copy, classes, matches.into_iter().enumerate().map(label).collect()))
+    let label = |(row, &matched): (usize, &Option<usize>)| read[matched?].filter(|_| left_out.get(row) != Some(&true));
+    Ok((copy, classes, rows.iter().enumerate().map(label).collect()))
 }
 
 /// Two sites may each have a patient 1, which only the user can know.
@@ -170,24 +175,4 @@ fn shared_patients(table: &Table, identities: &Identities) -> Option<String> {
     let (row, _) =
         rows.find(|&(row, &patient)| *sources[patient].get_or_insert(table.source_of(row)) != table.source_of(row))?;
     Some(format!("the patient of {} is in an earlier table too, and counts as one person", table.place(row)))
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Features ({}): {}", self.features.len(), listed(&self.features, 20))?;
-        let mut reasons: Vec<Reason> = Vec::new();
-        for (_, reason) in &self.left {
-            if !reasons.contains(reason) {
-                reasons.push(*reason);
-            }
-        }
-        let names = |reason: Reason| listed(self.left.iter().filter(|left| left.1 == reason).map(|left| &left.0), 8);
-        let (roles, others): (Vec<Reason>, Vec<Reason>) = reasons.iter().partition(|r| matches!(r, Reason::Role(_)));
-        let roles: Vec<String> = roles.into_iter().map(|role| format!("{role} = {}", names(role))).collect();
-        if !roles.is_empty() {
-            write!(f, "\nRoles: {}", roles.join("; "))?;
-        }
-        others.into_iter().try_for_each(|reason| write!(f, "\nLeft out ({reason}): {}", names(reason)))?;
-        self.notes.iter().try_for_each(|note| write!(f, "\nnote: {note}"))
-    }
 }

@@ -67,6 +67,7 @@ fn each_way_of_saving_gives_the_same_model_and_scores() {
         ("quoted remarks", remarks.csv()),
         ("unnamed index", format!(",{header}\n{numbered}")),
         ("R row names", format!("{header}\n{numbered}").replace(',', "\t")),
+        ("labels with an exponent", clean.clone().map("label", |_, cell| format!("{cell}.000e+00")).csv()),
         ("labels with a point", clean.clone().map("label", |_, cell| format!("{cell}.0")).csv()),
     ];
     let mut workbook = Workbook::new();
@@ -93,6 +94,21 @@ fn each_way_of_saving_gives_the_same_model_and_scores() {
         assert_eq!(folder.score(&bytes, "").succeeds().out, expected);
     }
     assert_eq!(folder.pipe("score clean.model -", semicolons.as_bytes()).succeeds().out, expected);
+}
+
+#[test]
+fn what_a_file_does_not_show_is_an_option() {
+    let (folder, clean) = (Folder::trained(), Grid::cohort());
+    let named = clean.clone().map("roi", |_, cell| format!("lesion {cell}"));
+    for (mark, name) in [(' ', "space"), ('|', "pipe")] {
+        folder.train(named.joined(mark), "").refuses(&["--separator"]);
+        folder.trains_as_clean(named.joined(mark), &format!("--separator {name}"));
+    }
+    // A second row that names the columns, as in an export with labels above names.
+    let twice = format!("Patient,ROI,left,back,up,Class,Blood flow,Size\n{}", clean.csv());
+    folder.trains_as_clean(&twice, "--header 2");
+    folder.train(&twice, "--header 900").refuses(&["--header is 900"]);
+    folder.score("0.5,3100.5\n0.7,2900.5\n", "--row-per-patient").refuses(&["no row", "--header"]);
 }
 
 #[test]
@@ -135,7 +151,7 @@ fn a_fault_is_refused_with_the_row_that_a_spreadsheet_shows() {
     let with_flow = |cell: &str| clean.clone().set("flow", 4, cell).csv();
     let noted: String = clean.csv().lines().map(|line| format!("{line},a\n")).collect();
     let cases = [
-        (with_flow("n/a"), vec!["row 6", "\"flow\"", "\"n/a\" is not a number"]),
+        (with_flow("n.d."), vec!["row 6", "\"flow\"", "\"n.d.\" is not a number"]),
         (with_flow("1,5"), vec!["row 6", "decimal mark"]),
         (with_flow("-inf"), vec!["row 6", "infinite"]),
         (with_flow("1e999"), vec!["row 6", "infinite"]),
@@ -212,7 +228,7 @@ fn any_number_reads_back_exactly_with_either_mark_and_never_as_another() {
             assert!(comma == point || Notation::default().parse(&comma).is_none());
         }
     }
-    for text in ["1,23,456", "0,123.5", "1.2.3", "12 34", "--1", "1-", "(1)", "0x10", "1e", "-", "."] {
+    for text in ["1,23,456", "0,123.5", "1.2.3", "12 34", "--1", "1-", "(1)", "0x10", "1e", "-", ".."] {
         assert_eq!(Notation::POINT.parse(text), None, "{text}");
     }
 }

@@ -4,6 +4,7 @@
 mod extractors;
 mod formats;
 mod inspect;
+mod joins;
 mod limits;
 mod missing;
 mod overwriting;

@@ -12,7 +12,7 @@ fn a_declared_code_is_an_empty_cell_however_it_is_printed() {
         ("3.4e38", &["3.4e38", "3.40282E+38", "3.4028235e38", "340282346638528859811704183484516925440"]),
         ("3.4028235e38 --missing -3.4e38", &["3.4e38", "-3.403e38"]),
         ("1.8e308", &["1.7976931348623157e308", "1.79769313486232e308"]),
-        ("n/a --missing 9999 --missing .", &["N/A", "9999", "."]),
+        ("n.d. --missing 9999 --missing ?", &["N.D.", "9999", "?"]),
     ];
     let folder = Folder::new();
     for (code, cells) in cases {
@@ -32,6 +32,17 @@ fn a_declared_code_is_an_empty_cell_however_it_is_printed() {
         }
     }
     folder.run("score empty.model coded.csv --missing -999,9999").fails(2, &["--missing", "each code by itself"]);
+}
+
+#[test]
+fn the_marks_of_other_programs_need_no_declaring() {
+    let folder = Folder::new();
+    folder.write("clean.csv", Grid::cohort().csv());
+    folder.run(&format!("train clean.csv -o clean.model {METHOD}")).succeeds();
+    let scored = |cell: &str| folder.score(Grid::cohort().set("flow", 3, cell).csv(), "").grid();
+    for mark in ["n/a", "N/A", "#N/A", "#NULL!", "NULL", "null", ".", "<NA>"] {
+        assert_eq!(scored(mark), scored(""), "{mark}");
+    }
 }
 
 #[test]

@@ -77,23 +77,90 @@ fn a_label_is_plain_or_named_by_the_user() {
 }
 
 #[test]
-fn labels_are_joined_from_another_table() {
+fn a_grade_is_cut_in_two() {
     let (folder, clean) = (Folder::trained(), Grid::cohort());
-    let measured = clean.clone().without(&["label"]).csv();
-    let labels = clean.rows((0..72).rev()).without(&["x", "y", "z", "flow", "volume"]);
-    folder.write("labels.csv", labels.joined(';').to_uppercase());
-    folder.trains_as_clean(&measured, "--labels labels.csv");
-    folder.write("labels.csv", labels.clone().set("roi", 0, "r9").csv());
-    let unmatched = ["new.csv matched none in labels.csv: 73", "labels.csv matched none in new.csv: 2"];
-    folder.train(&measured, "--labels labels.csv").succeeds().says(&unmatched);
-    assert_eq!(folder.card("new.model")["counts"]["unlabelled"], 1);
-    folder.write("labels.csv", labels.csv() + "p0,r0,0\n");
-    folder.train(&measured, "--labels labels.csv").refuses(&["labels.csv, row 74", "row 73"]);
-    // A patient's diagnosis is not the label of each of their ROIs.
-    folder.write("labels.csv", labels.rows((0..72).step_by(3)).without(&["roi"]).csv());
-    folder.train(&measured, "--labels labels.csv").refuses(&["new.csv, row 3", "--roi"]);
-    folder.write("labels.csv", labels.map("patient", |_, cell| format!("0{cell}")).csv());
-    folder.train(&measured, "--labels labels.csv").refuses(&["no row", "leading zeros"]);
+    let graded = |no: [&'static str; 2], yes: [&'static str; 2]| {
+        clean.clone().map("label", move |row, cell| if cell == "1" { yes } else { no }[row % 2].into())
+    };
+    let biopsied =
+        |cell: &'static str| clean.clone().with("known", move |row| if row == 0 { cell } else { "" }.into()).csv();
+    let expected = folder.score(biopsied("1"), "").grid().column("risk");
+    for (no, yes, options, known) in [
+        (["0", "1"], ["2", "4"], "--positive 2,3,4,5", "5"),
+        (["0", "1"], ["2", "2"], "--positive 2", "2"),
+        (["benign", "GG1"], ["GG2", "GG3"], "--positive gg3,GG2", "GG2"),
+        (["0", "9"], ["1", "1"], "--positive 1 --negative 0,9", "1"),
+        (["cyst", "cyst"], ["cancer,NOS", "cancer,NOS"], "--positive cancer,NOS", "cancer,NOS"),
+    ] {
+        folder.train(graded(no, yes).csv(), options).succeeds();
+        folder.write("new.csv", biopsied(known));
+        assert_eq!(folder.run("score new.model new.csv").grid().column("risk"), expected, "{options}");
+    }
+    folder
+        .train(graded(["0", "1"], ["2", "4"]).csv(), "--positive 4,2")
+        .says(&["labels are 2, 4, and the negative ones 0, 1"]);
+    assert_eq!(folder.card("new.model")["classes"]["positive"], "2|4");
+    folder.run("evaluate new.csv --model new.model --resamples 0").succeeds();
+    // A code for "unknown", or a slip of the pen, is no negative.
+    for (no, yes, positive) in
+        [(["0", "9"], ["1", "2"], "1,2"), (["0", "-1"], ["1", "1"], "1"), (["no", "cancr"], ["cancer"; 2], "cancer")]
+    {
+        folder.train(graded(no, yes).csv(), &format!("--positive {positive}")).refuses(&["--negative"]);
+    }
+    folder.train(graded(["0", "9"], ["1", "1"]).csv(), "--positive 1 --negative 0").refuses(&["\"9\" is no class"]);
+}
+
+#[test]
+fn a_name_may_hold_commas_or_be_absent() {
+    let (folder, clean) = (Folder::trained(), Grid::cohort());
+    let table = clean.clone().with("S(2,0)Texture", |row| format!("{}.5", row * 7 % 11)).csv();
+    for options in ["--drop S(2,0)Texture", "--drop S(2,0)*"] {
+        folder.trains_as_clean(&table, options).says(&["dropped): S(2,0)Texture"]);
+    }
+    folder.train(&table, "--features flow,S(2,0)Texture,volume").says(&["Features (3): flow, S(2,0)Texture, volume"]);
+    let nameless = clean.rename("patient", "").csv();
+    folder.train(&nameless, "").refuses(&["no name", "\"column 1\""]);
+    let named = folder.command("score clean.model new.csv --patient").arg("column 1").output().unwrap();
+    assert_eq!(crate::support::Run::from(named).grid(), folder.run("score clean.model clean.csv").grid());
+}
+
+#[test]
+fn a_stray_column_shows_among_many() {
+    let folder = Folder::new();
+    let add = |table: Grid, index: usize| {
+        let name = if index == 30 { "node_label".into() } else { format!("original_glcm_F{index}") };
+        table.with(&name, |row| format!("{}.5", (row + 3) * (index + 7) % 101))
+    };
+    folder.write("wide.csv", (0..61).fold(Grid::cohort(), add).csv());
+    let run = folder.run("train wide.csv -o model --method lda --no-validation").succeeds();
+    run.says(&["Features (63): original_glcm_* (60), node_label, flow, volume"]);
+}
+
+#[test]
+fn advice_names_only_the_options_of_its_command() {
+    let (folder, clean) = (Folder::trained(), Grid::cohort());
+    folder.run("train clean.csv -o spatial.model --method separable --plain --correlation exponential --rho 9 --no-validation").succeeds();
+    let spoilt = [
+        clean.clone().without(&["patient"]),
+        clean.clone().without(&["z"]),
+        clean.clone().without(&["flow", "volume"]),
+        clean.clone().set("y", 2, ""),
+        clean.clone().set("flow", 2, "?"),
+        clean.set("roi", 1, "r0"),
+    ];
+    for command in ["train -o new.model", "score spatial.model", "evaluate", "plan --pilot"] {
+        let help = folder.run(&format!("{} --help", command.split(' ').next().unwrap())).out;
+        for table in &spoilt {
+            folder.write("new.csv", table.csv());
+            let run = folder.run(&format!("{command} new.csv"));
+            assert_eq!(run.code, Some(1), "{}", run.err);
+            let words = run.err.split(|c: char| !c.is_alphabetic() && c != '-');
+            for option in words.filter(|word| word.starts_with("--")) {
+                assert!(help.split_whitespace().any(|word| word == option), "{command} advises {option}");
+                assert!(!command.starts_with("plan") || option != "--features");
+            }
+        }
+    }
 }
 
 #[test]

@@ -81,6 +81,13 @@ fn time_series_read_the_same_however_they_were_saved() {
         (csv(&series), ""),
         (format!("#1\t#2\t#3\n{}", lines(&by_time, "\t", bare)), ""),
         (format!("# made by AFNI\n{}", lines(&by_time, "  ", |_| " ".into())), ""),
+        (
+            format!(
+                "#File\tSub-brick\n\t\t#\t1\t2\t3\n{}",
+                lines(&by_time, "\t", |time| format!("#a.nii\t{time}[?]\n\t\t\t"))
+            ),
+            "",
+        ),
         (format!(",1,2,3\n{}", lines(&by_time, ",", |time| format!("{time},"))), ""),
         (format!("Time;1;2;3\n{}", lines(&by_time, ";", |time| format!("{};", 2 * time)).replace('.', ",")), ""),
         (lines(&by_time, ",", |time| format!("{},", 0.72 * time as f64)), ""),
@@ -115,6 +122,24 @@ fn a_transposed_file_stops_but_a_large_atlas_does_not() {
 }
 
 #[test]
+fn a_matrix_of_correlations_is_no_time_series() {
+    let (folder, series) = (Folder::new(), recording(0, 6, 40));
+    folder.write("subjects.csv", "subject,file\na,series\n");
+    let matrix = |cell: fn(f64, bool) -> f64| -> Vec<Vec<f64>> {
+        (0..6).map(|i| (0..6).map(|j| cell(pearson(&series[i], &series[j]), i < j)).collect()).collect()
+    };
+    for text in [
+        csv(&matrix(|r, _| r)),
+        format!("a,b,c,d,e,f\n{}", csv(&matrix(|r, _| r.min(1.0).atanh()))),
+        format!(",a,b,c,d,e,f\n{}", lines(&matrix(|r, _| r), ",", |roi| format!("{},", &"abcdef"[roi..=roi]))),
+        csv(&matrix(|r, is_upper| if is_upper { r } else { 0.0 })),
+    ] {
+        folder.write("series", text);
+        folder.refuses("connectivity subjects.csv", 1, "symmetric matrix");
+    }
+}
+
+#[test]
 fn numeric_labels_are_no_time_point() {
     let (folder, series) = (Folder::new(), recording(0, 3, 40));
     folder.write("subjects.csv", "subject,file\na,series\n");
@@ -135,13 +160,22 @@ fn numeric_labels_are_no_time_point() {
 
     let whole: Vec<Vec<f64>> =
         series.iter().map(|roi| roi.iter().map(|x| (500.0 + 20.0 * x).round()).collect()).collect();
-    for text in [csv(&whole), format!("#1,#2,#3\n{}", csv(&whole)), format!("0,1,2\n{}", csv(&whole))] {
+    let headed = |header: &str| format!("{header}\n{}", csv(&whole));
+    for (text, options, pair) in [
+        (csv(&whole), " --roi-numbers no", "r:1~3"),
+        (headed("#1,#2,#3"), "", "r:1~3"),
+        (headed("0,1,2"), "", "r:1~3"),
+        (headed("1035,17,53"), " --roi-numbers yes", "r:53~1035"),
+        (lines(&whole, ",", |_| String::new()), " --time across --roi-numbers no", "r:1~3"),
+        (
+            lines(&whole, ",", |roi| format!("{},", [1035, 17, 53][roi])),
+            " --time across --roi-numbers yes",
+            "r:53~1035",
+        ),
+    ] {
         folder.write("series", text);
-        assert_close(
-            cell(&folder.run("connectivity subjects.csv").0, 0, "r:1~3"),
-            pearson(&whole[0], &whole[2]),
-            1e-13,
-        );
+        let table = folder.run(&format!("connectivity subjects.csv{options}")).0;
+        assert_close(cell(&table, 0, pair), pearson(&whole[0], &whole[2]), 1e-13);
     }
     for text in [format!("1035,17,53\n{}", csv(&whole)), down("17,17,53").0] {
         folder.write("series", text);

@@ -49,12 +49,22 @@ fn every_size_layout_and_vector_width_matches_the_formula() {
 #[test]
 fn the_units_of_a_series_do_not_matter() {
     let series = recording(5, 50);
-    let mut scaled = series.clone();
-    for (series, (scale, offset)) in scaled.iter_mut().zip([(1e200, 0.0), (1e-200, 0.0), (3.0, 100.0)]) {
-        series.iter_mut().for_each(|value| *value = *value * scale + offset);
-    }
     let mut connectivity = Connectivity::new(&names(5), Transform::Pearson).unwrap();
-    assert_same(connectivity.correlate(&by_time(&scaled), SeriesOrder::TimeByRoi).unwrap(), &expected(&series));
+    for scales in [[1e200, 1.0, 1e-6, 3.0, 1.0], [1e-200; 5], [1e200; 5]] {
+        let scale = |(series, scale): (&Vec<f64>, f64)| series.iter().map(|value| (value + 30.0) * scale).collect();
+        let scaled: Vec<Vec<f64>> = series.iter().zip(scales).map(scale).collect();
+        assert_same(connectivity.correlate(&by_time(&scaled), SeriesOrder::TimeByRoi).unwrap(), &expected(&series));
+    }
+}
+
+#[test]
+fn the_rounding_that_a_filter_leaves_of_a_constant_is_flat() {
+    let mut series = recording(5, 50);
+    series[..3].iter_mut().flatten().for_each(|value| *value *= 1e-12);
+    let mut connectivity = Connectivity::new(&names(5), Transform::Pearson).unwrap();
+    let found = connectivity.correlate(&by_time(&series), SeriesOrder::TimeByRoi).unwrap();
+    assert_same(found, &[vec![f64::NAN; 9], expected(&series[3..])].concat());
+    assert!(connectivity.notes().iter().map(|note| note.problem).eq([Problem::Flat; 3]));
 }
 
 #[test]

@@ -20,6 +20,8 @@ class TableOptions(TypedDict, total=False):
     exam: str | None
     roi: str | None
     xyz: Sequence[str] | None
+    join: "Table | list[Table] | None"
+    on: Mapping[str, str] | None
     ignore_setting: Names | None
     missing: Codes | None
     alpha: float | None
@@ -45,7 +47,8 @@ class ScoreOptions(TableOptions, ScorerOptions, total=False):
 
 class CohortOptions(TableOptions, total=False):
     label: str | None
-    positive: str | float | None
+    positive: Codes | None
+    negative: Codes | None
     labels: "Table | None"
     group: str | None
     features: Names | None
@@ -87,6 +90,10 @@ def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
+def _texts(codes: Codes) -> list[str]:
+    return [text(code) for code in np.asarray(codes, dtype=object).ravel()]
+
+
 _LEAVE_ONE_OUT = 2**64 - 1
 
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
@@ -94,8 +101,11 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "ignore_setting": listed,
     "features": listed,
     "drop": listed,
-    "missing": lambda codes: [text(code) for code in np.asarray(codes, dtype=object).ravel()],
-    "positive": text,
+    "missing": _texts,
+    "positive": lambda labels: ",".join(_texts(labels)),
+    "negative": lambda labels: ",".join(_texts(labels)),
+    "join": lambda sheets: [to_columns(sheet) for sheet in (sheets if isinstance(sheets, list) else [sheets])],
+    "on": lambda pairs: list(pairs.items()),
     "labels": to_columns,
     "subsets": lambda subsets: [(name, listed(features)) for name, features in subsets.items()],
     "units": lambda units: list(units.items()),

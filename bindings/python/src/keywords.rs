@@ -1,12 +1,13 @@
 //! Keyword arguments, which have the names of the command's options.
 
 use crate::errors::Outcome;
+use crate::table::Columns;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use roirisk::require;
 use roirisk::score::{Engine, batch};
-use roirisk::table::{Coordinates, MissingCodes, Patients, Roles, select};
+use roirisk::table::{Coordinates, MissingCodes, Patients, Roles, Table, select};
 use roirisk::train::{OperatingPoint, Selection, Settings};
 use std::str::FromStr;
 
@@ -53,6 +54,12 @@ impl<'py> Keywords<'py> {
         Ok(MissingCodes::new(&self.or_default::<Vec<String>>("missing")?)?)
     }
 
+    /// The sheets to join to the table.
+    pub fn joined(&self, missing: &MissingCodes) -> Outcome<Vec<Table>> {
+        let sheets = self.take::<Vec<Columns>>("join")?.into_iter().flatten();
+        sheets.map(|sheet| sheet.into_table(self.0.py(), "`join`", missing)).collect()
+    }
+
     /// Whether a refused exam is flagged, and not raised.
     pub fn flags_refusals(&self) -> Outcome<bool> {
         let choice = self.take::<String>("refused")?.unwrap_or_else(|| "raise".into());
@@ -75,6 +82,7 @@ impl<'py> Keywords<'py> {
             exam: self.take("exam")?,
             roi: self.take("roi")?,
             coordinates: self.take("xyz")?.map(Coordinates::Columns).unwrap_or_default(),
+            on: self.or_default("on")?,
             ignored_settings: self.or_default("ignore_setting")?,
             ..Roles::default()
         })
@@ -96,6 +104,7 @@ impl<'py> Keywords<'py> {
         Ok(Roles {
             label: self.take("label")?,
             positive: self.take("positive")?,
+            negative: self.take("negative")?,
             group: self.take("group")?,
             features: features.unwrap_or_default(),
             drop: self.or_default("drop")?,

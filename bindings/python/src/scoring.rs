@@ -37,10 +37,12 @@ impl Scored {
             let rows = exams.rows(exam);
             (exams.patient_name(rows[0]).into(), exams.exam_name(rows[0]).map(Into::into), rows.to_vec())
         };
+        // A REDCap record's own row takes no part either.
+        let encloses = |&row: &usize| !exams.measuring_flags(row).is_empty();
         Ok(Self {
             exams: (0..scores.exams.len()).map(identity).collect(),
             notes: exams.notes.iter().cloned().chain(batch::count_refused(exams, &scores)).collect(),
-            enclosing: (0..exams.len()).flat_map(|exam| exams.enclosing_rows(exam)).collect(),
+            enclosing: (0..exams.len()).flat_map(|exam| exams.enclosing_rows(exam)).filter(encloses).collect(),
             scores,
         })
     }
@@ -87,8 +89,10 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
     };
     let (work, missing, flags_refusals) =
         (Work::new(&keywords)?, keywords.missing_codes()?, keywords.flags_refusals()?);
+    let sheets = keywords.joined(&missing)?;
     keywords.finish()?;
     let table = table.into_table(py, "the table", &missing)?;
+    let table = py.detach(|| table.joined(sheets, &roles))?;
 
     // One exam is scored on this thread, which saves starting others and lets Ctrl-C stop the engine itself.
     let callback = work.clone_ref(py).into_callback();

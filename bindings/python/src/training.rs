@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use roirisk::cohort::{Cohort, Schema};
 use roirisk::study::evaluate::{self, CrossValidation, Evaluation, Options};
-use roirisk::table::{Labelled, Reason, Summary};
+use roirisk::table::{Labelled, Sheets};
 
 /// A cohort, the number of rows in its table, and what the user should know of how it was read.
 struct Read {
@@ -24,22 +24,12 @@ fn read(py: Python, table: Columns, keywords: &Keywords, trained: Option<Schema>
     let table = table.into_table(py, "the table", &missing)?;
     let labels = keywords.take::<Columns>("labels")?;
     let (labels, rows) = (labels.map(|labels| labels.into_table(py, "`labels`", &missing)).transpose()?, table.len());
+    let sheets = Sheets { labels, joined: keywords.joined(&missing)? };
     let Labelled { cohort, summary, .. } = py.detach(|| match &trained {
-        Some(trained) => table.into_cohort_for(labels.as_ref(), &roles, trained),
-        None => table.into_cohort(labels.as_ref(), &roles),
+        Some(trained) => table.into_cohort_for(sheets, &roles, trained),
+        None => table.into_cohort(sheets, &roles),
     })?;
-    Ok(Read { cohort, rows, notes: surprises(summary) })
-}
-
-/// The notes, and the columns that were left out unasked.
-fn surprises(Summary { mut left, mut notes, .. }: Summary) -> Vec<String> {
-    use Reason::{Dropped, ExtractorRecord, NotSelected, Role};
-    left.retain(|(_, reason)| !matches!(reason, Role(_) | Dropped | NotSelected | ExtractorRecord));
-    if !left.is_empty() {
-        let names = roirisk::table::listed(left.iter().map(|(name, reason)| format!("{name:?} ({reason})")), 12);
-        notes.push(format!("these columns are not used as features: {names}"));
-    }
-    notes
+    Ok(Read { cohort, rows, notes: summary.surprises(trained.is_some() || !roles.features.is_empty()) })
 }
 
 #[pyfunction]

@@ -159,3 +159,17 @@ def test_a_trained_model_is_tested_on_a_new_table(model, nodules):
         result = model.evaluate(nodules.assign(margin=nodules.margin.mask(nodules.index == 0)), resamples=0)
     assert result.figure("auc").value == pytest.approx(roc_auc_score(nodules.label, result.risk))
     assert_allclose(result.risk[1:], model.score(nodules).risk[1:])
+
+
+def test_a_clinical_sheet_is_joined_and_a_grade_is_cut_in_two():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"patient": np.repeat(np.arange(40), 3), "grade": rng.integers(0, 4, 120)})
+    table["size"] = rng.normal(table.grade, 1)
+    clinical = pd.DataFrame({"MRN": np.arange(40)[::-1], "age": rng.normal(60, 8, 40)})
+    joined = {"join": clinical, "on": {"patient": "MRN"}}
+    with pytest.warns(roirisk.Note, match="positive labels are 2, 3"):
+        model = roirisk.train(table, label="grade", positive=[2, 3], method="lda", **joined)
+    merged = table.merge(clinical, left_on="patient", right_on="MRN", how="left")
+    by_hand = roirisk.train(merged.assign(label=merged.grade > 1), features=["size", "age"], method="lda")
+    assert (model.features, model.classes) == (["size", "age"], ("0|1", "2|3"))
+    np.testing.assert_array_equal(model.score(table, **joined).risk, by_hand.score(merged).risk)

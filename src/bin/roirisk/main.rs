@@ -5,7 +5,7 @@ mod input;
 mod output;
 
 use clap::{Parser, Subcommand};
-use roirisk::setting::Setting;
+use roirisk::setting::{FEATURES, Setting};
 use std::process::ExitCode;
 
 /// Joint Bayesian risk for a patient's regions of interest. Research software, not a certified medical device.
@@ -41,8 +41,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    Setting::spell_with(|setting| format!("--{}", setting.name().replace(' ', "-")));
-    output::exit_code(run(Cli::parse()))
+    let cli = Cli::parse();
+    Setting::spell_with(match cli.command {
+        // There, --features is their number.
+        Command::Plan(_) => |setting| if setting == FEATURES { "--pilot-features".into() } else { option(setting) },
+        _ => option,
+    });
+    output::exit_code(run(cli))
+}
+
+fn option(setting: Setting) -> String {
+    format!("--{}", setting.name().replace(' ', "-"))
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {

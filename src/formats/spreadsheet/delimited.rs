@@ -2,7 +2,7 @@
 
 use super::header::{Header, SAMPLE_ROWS, commonest_length, is_blank, is_comment};
 use super::{MAX_COLUMNS, Options};
-use crate::setting::DECIMAL;
+use crate::setting::{DECIMAL, SEPARATOR};
 use crate::table::{Notation, Table};
 use crate::{Error, ErrorKind, Result, fail, require};
 use csv::StringRecord;
@@ -77,7 +77,7 @@ impl Sample {
         commonest.map_or(0.0, |(_, count)| count as f64 / self.records.len() as f64)
     }
 
-    fn best(text: &str) -> Result<Self> {
+    fn best(text: &str, given: Option<u8>) -> Result<Self> {
         let hint = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
         if let Some(separator) = hint.filter(|byte| SEPARATORS.contains(byte) || *byte == b'|') {
             let mut sample = Self::new(text, separator)?;
@@ -85,8 +85,9 @@ impl Sample {
             sample.ends.remove(0);
             return Ok(sample);
         }
-        let mut best = Self::new(text, SEPARATORS[0])?;
-        for separator in &SEPARATORS[1..] {
+        let separators = if given.is_some() { given.as_slice() } else { &SEPARATORS };
+        let mut best = Self::new(text, separators[0])?;
+        for separator in &separators[1..] {
             let sample = Self::new(text, *separator)?;
             if sample.agreement() > best.agreement() {
                 best = sample;
@@ -113,24 +114,21 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
         text.drain(..'\u{feff}'.len_utf8());
     }
     check_width(&text, options)?;
-    let mut sample = Sample::best(&text)?;
-    if options.is_matrix && sample.is_one_column() {
-        let lines = text.lines().flat_map(|line| line.split('\r'));
-        text = lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join("\t") + "\n").collect();
+    let mut sample = Sample::best(&text, options.separator)?;
+    if options.separator.map_or(options.is_matrix && sample.is_one_column(), |separator| separator == b' ') {
+        text = text.lines().flat_map(|line| line.split('\r')).map(|line| blanks_to_tabs(line) + "\n").collect();
         check_width(&text, options)?;
         sample = Sample::new(&text, b'\t')?;
     } else if sample.is_padded() {
         let separator = char::from(sample.separator);
         text = text.replace(&format!("{separator} \""), &format!("{separator}\""));
-        sample = Sample::best(&text)?;
+        sample = Sample::best(&text, options.separator)?;
     }
-    if let Some(marks) = other_separator(&text, &sample, options)? {
-        fail!(
-            InvalidData,
-            "in {source}, {marks} separate the cells; save it with commas, semicolons or tabs between them"
-        );
+    if let (None, Some(marks)) = (options.separator, other_separator(&text, &sample, options)?) {
+        let or_pass = options.or_pass(SEPARATOR);
+        fail!(InvalidData, "in {source}, {marks} separate the cells; save it with commas, semicolons or tabs{or_pass}");
     }
-    let header = Header::find(&sample.records, options)?;
+    let header = Header::find(&sample.records, sample.ends.iter().map(|end| end.1), options)?;
     let cells = || sample.records[header.above..].iter().flatten();
     let notation = Header::notation(cells().take(20_000), options);
     if let (None, b';', Some(cell)) = (notation, sample.separator, cells().find(|cell| Notation::is_ambiguous(cell))) {
@@ -162,6 +160,16 @@ pub fn read(mut text: String, options: Options) -> Result<Table> {
         above += rows;
     }
     Ok(table)
+}
+
+/// Each run of blanks outside quotes becomes one tab.
+fn blanks_to_tabs(line: &str) -> String {
+    let mut is_quoted = false;
+    let cells = line.split(|c: char| {
+        is_quoted ^= c == '"';
+        c.is_whitespace() && !is_quoted
+    });
+    cells.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("\t")
 }
 
 /// The name of a separator that we do not read, if it fits the text better than `sample`'s.
@@ -213,7 +221,7 @@ fn count(text: &str, matches: impl Fn(u8) -> bool) -> usize {
 fn check_width(text: &str, options: Options) -> Result<()> {
     for line in text.split('\n').filter(|line| line.len() > MAX_COLUMNS).flat_map(|line| line.split('\r')) {
         // Decimal commas may double the count.
-        let marks = count(line, |byte| byte == b',' || byte == b';' || byte == b'\t');
+        let marks = count(line, |byte| byte == b',' || byte == b';' || byte == b'\t' || byte == b'|');
         require!(
             marks <= 2 * MAX_COLUMNS,
             LimitExceeded,

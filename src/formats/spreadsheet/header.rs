@@ -1,10 +1,12 @@
 //! Where the header is, and which rows below it are data.
 
-use super::labels::{Start, judge_start, loose_number};
+use super::labels::{are_labels, loose_number};
 use super::{MAX_COLUMNS, Options, unguarded};
+use crate::setting::HEADER;
 use crate::table::{Notation, Table};
 use crate::{Result, fail, require};
 use csv::StringRecord;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// How many filled rows are looked at to find the header and the decimal mark.
@@ -18,6 +20,7 @@ pub struct Header {
     /// How many cells a row may have: as many as the header, the usual row, or the columns. With any other
     /// number, a stray separator may have shifted its cells.
     lengths: [usize; 3],
+    is_matrix: bool,
 }
 
 /// The row of the sample at which the table starts.
@@ -50,27 +53,40 @@ pub fn is_comment(record: &StringRecord) -> bool {
     record.get(0).and_then(|cell| cell.trim().strip_prefix('#')).is_some_and(|rest| !is_error(rest))
 }
 
+/// A comment with no number in it, such as AFNI writes above each time point.
+fn is_caption(record: &StringRecord) -> bool {
+    is_comment(record) && numbers(record) == 0
+}
+
 impl Header {
-    /// `sample` holds the first rows that are not blank.
-    pub fn find(sample: &[StringRecord], options: Options) -> Result<Self> {
+    /// `sample` holds the first rows that are not blank, and `numbers` their numbers.
+    pub fn find(sample: &[StringRecord], mut numbers: impl Iterator<Item = usize>, options: Options) -> Result<Self> {
         let source = options.source;
         require!(!sample.is_empty(), InvalidData, "{source} is empty; give it a header and a row for each ROI");
         let widest = sample.iter().map(StringRecord::len).max().unwrap_or(0);
         require!(widest <= MAX_COLUMNS, LimitExceeded, "{source} has {widest} columns, and the limit is {MAX_COLUMNS}");
-        let top = if options.is_matrix {
-            matrix_header(sample, source)?
-        } else {
-            Top::Header(table_header(sample, widest, options))
+        let is_matrix = options.is_matrix;
+        let top = match options.header {
+            Some(given) => match numbers.position(|number| number == given) {
+                Some(row) => Top::Header(row),
+                None => fail!(
+                    InvalidData,
+                    "{HEADER} is {given}, but that is not one of the first {SAMPLE_ROWS} filled rows of {source}"
+                ),
+            },
+            None if is_matrix => matrix_header(sample, options)?,
+            None => Top::Header(table_header(sample, options)?),
         };
         let above = match top {
             Top::Header(row) => row + 1,
             Top::Data(row) => row,
         };
         let below = &sample[above..];
-        let usual = commonest_length(below.iter()).map_or(0, |(length, _)| length);
+        let usual = commonest_length(below.iter().filter(|record| !is_matrix || !is_caption(record)))
+            .map_or(0, |(length, _)| length);
         let Top::Header(row) = top else {
             let width = below.iter().filter(|record| record.len() == usual).map(last_filled).max().unwrap_or(0);
-            return Ok(Self { above, names: vec![String::new(); width], lengths: [width, usual, usual] });
+            return Ok(Self { above, names: vec![String::new(); width], lengths: [width, usual, usual], is_matrix });
         };
         let header = &sample[row];
         let name = |(column, cell): (usize, &str)| {
@@ -86,7 +102,7 @@ impl Header {
         // A separator at the end of each line makes no column.
         names.truncate(below.iter().map(last_filled).max().unwrap_or(0).max(named));
         let lengths = [header.len(), usual, names.len()].map(|length| length.max(names.len()));
-        Ok(Self { above, names, lengths })
+        Ok(Self { above, names, lengths, is_matrix })
     }
 
     /// The decimal mark that the user gave or that `cells` show.
@@ -108,7 +124,7 @@ impl Header {
         let is_remark = || {
             is_comment(record) && (count == 1 || (record[0].contains("# ") && (count < width || filled(record) == 1)))
         };
-        if is_blank(record) || is_remark() || is_header() {
+        if is_blank(record) || is_remark() || (self.is_matrix && count < width && is_caption(record)) || is_header() {
             return Ok(());
         }
         require!(
@@ -138,38 +154,37 @@ fn last_filled(record: &StringRecord) -> usize {
     record.len() - record.iter().rev().take_while(|cell| is_empty(cell)).count()
 }
 
-/// The first row that names the columns which most rows fill. Titles and rows of group names have gaps.
-fn table_header(sample: &[StringRecord], widest: usize, options: Options) -> usize {
-    let mut counts = vec![0; widest];
-    for record in sample {
-        record.iter().zip(&mut counts).for_each(|(cell, count)| *count += usize::from(!is_empty(cell)));
-    }
-    let most = counts.iter().copied().max().unwrap_or(0);
-    let usual: Vec<usize> = (0..widest).filter(|&column| counts[column] > 1 && 2 * counts[column] > most).collect();
+/// The row with the most words among those that name a role, or else the first that is as long as the next. A title
+/// fills at most half of the columns.
+fn table_header(sample: &[StringRecord], options: Options) -> Result<usize> {
     let fullest = sample.iter().map(filled).max().unwrap_or(0);
-    let is_substantial = |record: &StringRecord| 2 * filled(record) > fullest;
-    // The first column often has no name.
-    let covers = |record: &StringRecord| {
-        is_substantial(record)
-            && usual.iter().skip(1).all(|&column| record.get(column).is_some_and(|cell| !is_empty(cell)))
-    };
-    let names_a_role = |record: &StringRecord| {
-        record.iter().any(options.keeps_text) && !record.iter().all(options.keeps_text) && numbers(record) == 0
-    };
-    if let Some(header) = sample.iter().position(|record| covers(record) && names_a_role(record)) {
-        return header;
+    let mut wide = (0..sample.len()).filter(|&row| 2 * filled(&sample[row]) > fullest);
+    let is_role = |cell: &str| (options.keeps_text)(cell.trim_start_matches("# "));
+    let has_roles = !is_role("");
+    let words = |row: usize| filled(&sample[row]) - numbers(&sample[row]);
+    let named = wide.clone().filter(|&row| has_roles && sample[row].iter().any(is_role));
+    if let Some(row) = named.min_by_key(|&row| Reverse(words(row))) {
+        return Ok(row);
     }
-    let first = sample.iter().position(covers).unwrap_or(sample.len() - 1);
-    if covers(&sample[first]) && numbers(&sample[first]) == 0 {
-        return first;
-    }
-    // Either the header has a gap and that row is data, or some names are numbers.
-    let is_header = |&row: &usize| is_substantial(&sample[row]) && 2 * numbers(&sample[row]) < filled(&sample[row]);
-    let candidates = (0..first).filter(is_header).filter(|&row| !is_comment(&sample[row]));
-    candidates.min_by_key(|&row| std::cmp::Reverse(filled(&sample[row]))).unwrap_or(first)
+    let covers = |&row: &usize| {
+        let (own, below) = (&sample[row], &sample[row + 1..]);
+        !(is_comment(own) && numbers(own) > 0)
+            && below.first().is_none_or(|next| last_filled(next) <= last_filled(own) || has_row_names(own, below))
+    };
+    let row = wide.find(covers).unwrap_or(0);
+    // pandas calls columns 0, 1, 2 and so on.
+    let is_measured = |cell: &str| loose_number(cell).fract().abs() > 0.0;
+    require!(
+        !sample[row].iter().any(is_measured),
+        InvalidData,
+        "no row of {} is plainly its header; put a row of column names first{}",
+        options.source,
+        options.or_pass(HEADER)
+    );
+    Ok(row)
 }
 
-fn matrix_header(sample: &[StringRecord], source: &str) -> Result<Top> {
+fn matrix_header(sample: &[StringRecord], options: Options) -> Result<Top> {
     // Where each row is an ROI, its label may be marked as a header's would be.
     let is_labelled = |record: &StringRecord| {
         is_comment(record)
@@ -187,25 +202,18 @@ fn matrix_header(sample: &[StringRecord], source: &str) -> Result<Top> {
     };
     let Some(first) = sample.iter().position(is_data) else { return Ok(Top::Header(0)) };
     let width = last_filled(&sample[first]);
-    if let Some(above) = first.checked_sub(1).filter(|&above| last_filled(&sample[above]) >= width) {
+    let above = (0..first).rfind(|&row| !is_caption(&sample[row]) || last_filled(&sample[row]) >= width);
+    if let Some(above) = above.filter(|&above| last_filled(&sample[above]) >= width) {
         // A comment with as many words as there are columns is still a comment.
         let record = &sample[above];
         if !is_comment(record) || (last_filled(record) == width && record[0].trim() != "#") {
             return Ok(Top::Header(above));
         }
     }
-    let firsts: Vec<f64> = sample[first].iter().map(loose_number).collect();
-    let below =
-        |column: usize| sample[first + 1..].iter().filter_map(move |record| record.get(column)).map(loose_number);
-    match judge_start(&firsts, below) {
-        Start::Labels => Ok(Top::Header(first)),
-        Start::Data => Ok(Top::Data(first)),
-        Start::Ambiguous => fail!(
-            InvalidData,
-            "in {source}, the first row of numbers may be labels or data; put # before each label, or add a header \
-             such as #1 #2 #3 above the data"
-        ),
-    }
+    let values = |record: &StringRecord| record.iter().map(loose_number).collect::<Vec<_>>();
+    let later = sample[first + 1..].iter().map(values);
+    let judged = || are_labels(&values(&sample[first]), later, options.source);
+    Ok(if options.has_roi_numbers.map_or_else(judged, Ok)? { Top::Header(first) } else { Top::Data(first) })
 }
 
 /// R's `write.table` numbers the rows and gives that column no cell in the header.

@@ -7,6 +7,7 @@ pub(super) mod labels;
 mod workbook;
 
 use crate::limits::MAX_WIDE_FEATURES;
+use crate::setting::{SHEET, Setting};
 use crate::table::{MissingCodes, Notation, Table};
 use crate::{Result, fail, require};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -35,10 +36,18 @@ pub struct Options<'a> {
     pub keeps_text: &'a (dyn Fn(&str) -> bool + Sync),
     /// Numbers only: the header is optional, and blanks may separate the cells.
     pub is_matrix: bool,
+    /// In a matrix, whether each series starts with its ROI's number. `None` refuses a file in which that is not plain.
+    pub has_roi_numbers: Option<bool>,
+    /// The header's row, from 1. `None` takes the row that names a role.
+    pub header: Option<usize>,
+    /// `None` takes it from the rows. A blank stands for any run of blanks.
+    pub separator: Option<u8>,
     /// `None` takes it from the cells.
     pub notation: Option<Notation>,
     pub missing: &'a MissingCodes,
     pub sheet: Option<&'a str>,
+    /// The setting that names this file's sheet. With `None`, the user can say nothing of how the file is written.
+    pub sheet_setting: Option<Setting>,
     pub most_rows: usize,
 }
 
@@ -49,11 +58,20 @@ impl<'a> Options<'a> {
             source,
             keeps_text: &|_| true,
             is_matrix: false,
+            has_roi_numbers: None,
+            header: None,
+            separator: None,
             notation: None,
             missing: MissingCodes::NONE,
             sheet: None,
+            sheet_setting: None,
             most_rows: u32::MAX as usize,
         }
+    }
+
+    /// The end of a message: how to say with `setting` what the file does not show, if the user can.
+    fn or_pass(&self, setting: Setting) -> String {
+        if self.sheet_setting == Some(SHEET) { format!(", or pass {setting}") } else { String::new() }
     }
 }
 

@@ -3,7 +3,6 @@
 use super::Options;
 use super::archive::{Allowance, Metered, unreadable};
 use super::header::{Header, SAMPLE_ROWS};
-use crate::setting::{LABELS_SHEET, SHEET};
 use crate::table::{Table, listed};
 use crate::{Error, Result, fail, require};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
@@ -102,7 +101,8 @@ pub fn read(bytes: &[u8], options: Options) -> Result<Table> {
     })
     .map_err(in_file)?;
     let widest = head.iter().flat_map(|row| &row.cells).map(|cell| cell.0 + 1).max().unwrap_or(0);
-    let header = Header::find(&head.iter().map(|row| row.record(widest, false)).collect::<Vec<_>>(), options)?;
+    let sample: Vec<_> = head.iter().map(|row| row.record(widest, false)).collect();
+    let header = Header::find(&sample, head.iter().map(|row| row.number), options)?;
     // Only numbers stored as text can show a notation.
     let notation = Header::notation(head[header.above..].iter().flat_map(Row::texts), options).unwrap_or_default();
     drop(head);
@@ -156,10 +156,9 @@ fn choose_sheet(book: &mut Book, allowance: &Allowance, options: Options) -> Res
         [only] => Ok(only.1.clone()),
         several => {
             let names = listed(several.iter().map(|sheet| &sheet.1), 12);
-            fail!(
-                InvalidData,
-                "{source} has tables on several sheets ({names}); name one with {SHEET}, or {LABELS_SHEET} for labels"
-            )
+            let remedy =
+                options.sheet_setting.map_or("keep only one".into(), |setting| format!("name one with {setting}"));
+            fail!(InvalidData, "{source} has tables on several sheets ({names}); {remedy}")
         }
     }
 }

@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.one_patient {
         roles.patients = Patients::One;
     }
-    let table = args.format.read(&args.table, &roles)?;
+    let table = args.format.read(&args.table, &args.roles, &roles)?;
     let exams = batch::exams(&model, &table, &roles)?;
     exams.notes.iter().for_each(output::note);
     let options = Options {

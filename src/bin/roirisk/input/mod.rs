@@ -6,13 +6,13 @@ pub use options::{CohortArgs, FormatArgs, RoleArgs};
 
 use anyhow::{Context, Result, ensure};
 use roirisk::formats::spreadsheet::{self, MAX_TABLE_BYTES, Options};
-use roirisk::table::Table;
+use roirisk::table::{Notation, Table};
 use std::io::Read;
 use std::path::Path;
 
 /// A table with a header, with every cell kept as typed: for a list of subjects or cases. `-` is standard input.
 pub fn read_list(path: &Path) -> Result<Table> {
-    read(path, Options::new(""), spreadsheet::decode)
+    read(path, Options { notation: Some(Notation::default()), ..Options::new("") }, spreadsheet::decode)
 }
 
 fn read<T>(path: &Path, options: Options, decode: impl FnOnce(Vec<u8>, Options) -> roirisk::Result<T>) -> Result<T> {

@@ -1,5 +1,6 @@
 //! The options that say how a table is written and what its columns mean.
 
+use crate::commands::settings::assignment;
 use crate::output;
 use anyhow::{Result, ensure};
 use roirisk::cohort::Schema;
@@ -7,7 +8,8 @@ use roirisk::connectivity::SeriesOrder;
 use roirisk::formats::series::Recording;
 use roirisk::formats::spreadsheet::{Options, decode};
 use roirisk::limits::MAX_TRAINING_ROWS;
-use roirisk::table::{Coordinates, Labelled, MissingCodes, Notation, Patients, Roles, Table};
+use roirisk::setting::{JOIN_SHEET, LABELS_SHEET, SHEET, Setting};
+use roirisk::table::{Coordinates, Labelled, MissingCodes, Notation, Patients, Roles, Sheets, Table};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -16,12 +18,28 @@ enum Decimal {
     Comma,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+#[repr(u8)]
+enum Separator {
+    Comma = b',',
+    Semicolon = b';',
+    Tab = b'\t',
+    Space = b' ',
+    Pipe = b'|',
+}
+
 /// How a file is written, where it does not show.
 #[derive(Clone, Default, clap::Args)]
 pub struct FormatArgs {
     /// The decimal mark [default: as the numbers show]
     #[arg(long, value_name = "MARK", help_heading = "Table")]
     decimal: Option<Decimal>,
+    /// What stands between the cells [default: the comma, semicolon or tab that splits the rows evenly]
+    #[arg(long, value_name = "MARK", help_heading = "Table")]
+    separator: Option<Separator>,
+    /// The row that names the columns [default: the one that names a role, such as patient]
+    #[arg(long, value_name = "ROW", help_heading = "Table")]
+    header: Option<usize>,
     /// The sheet of a workbook [default: the one that holds a table]
     #[arg(long, value_name = "NAME", help_heading = "Table")]
     sheet: Option<String>,
@@ -36,19 +54,41 @@ impl FormatArgs {
             Decimal::Point => Notation::POINT,
             Decimal::Comma => Notation::COMMA,
         });
-        Options { notation, missing, sheet: self.sheet.as_deref(), ..Options::new("") }
+        let (separator, sheet) = (self.separator.map(|mark| mark as u8), self.sheet.as_deref());
+        Options {
+            notation,
+            missing,
+            separator,
+            header: self.header,
+            sheet,
+            sheet_setting: Some(SHEET),
+            ..Options::new("")
+        }
     }
 
-    /// A table of ROIs. `-` is standard input.
-    pub fn read(&self, path: &Path, roles: &Roles) -> Result<Table> {
+    /// A table of ROIs, with the sheets to join to it. `-` is standard input.
+    pub fn read(&self, path: &Path, args: &RoleArgs, roles: &Roles) -> Result<Table> {
         let missing = MissingCodes::new(&self.missing)?;
-        super::read(path, Options { keeps_text: &|name| roles.keeps_text(name), ..self.options(&missing) }, decode)
+        let options = Options { keeps_text: &|name| roles.keeps_text(name), ..self.options(&missing) };
+        Ok(super::read(path, options, decode)?.joined(args.sheets(options)?, roles)?)
     }
 
-    pub fn read_series(&self, path: &Path, order: Option<SeriesOrder>) -> Result<Recording> {
+    pub fn read_series(
+        &self,
+        path: &Path,
+        order: Option<SeriesOrder>,
+        has_roi_numbers: Option<bool>,
+    ) -> Result<Recording> {
         let missing = MissingCodes::new(&self.missing)?;
-        super::read(path, self.options(&missing), |bytes, options| Recording::decode(bytes, order, options))
+        let options = Options { has_roi_numbers, ..self.options(&missing) };
+        super::read(path, options, |bytes, options| Recording::decode(bytes, order, options))
     }
+}
+
+/// A sheet beside the table. It shares the table's decimal mark and codes, and not its layout.
+fn read_beside(path: &Path, sheet: Option<&String>, setting: Setting, options: Options) -> Result<Table> {
+    let (sheet, sheet_setting) = (sheet.map(String::as_str), Some(setting));
+    super::read(path, Options { sheet, sheet_setting, header: None, separator: None, ..options }, decode)
 }
 
 /// The columns that say whose ROI a row is, and where.
@@ -69,6 +109,15 @@ pub struct RoleArgs {
     /// The columns of the position in mm; two for ROIs in one plane [default: x,y,z]
     #[arg(long, value_name = "X,Y,Z", value_delimiter = ',', help_heading = "Table")]
     xyz: Vec<String>,
+    /// Add the columns of a sheet with a row for each patient, exam or ROI; repeat it for others
+    #[arg(long, value_name = "FILE", help_heading = "Table")]
+    join: Vec<PathBuf>,
+    /// The sheet of each joined workbook, in the same order
+    #[arg(long, value_name = "NAME", requires = "join", help_heading = "Table")]
+    join_sheet: Vec<String>,
+    /// A column to join on that the sheet calls otherwise, such as patient=MRN; repeat it for others
+    #[arg(long, value_name = "OURS=THEIRS", value_parser = assignment, help_heading = "Table")]
+    on: Vec<(String, String)>,
     /// An extractor setting that may differ
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
     ignore_setting: Vec<String>,
@@ -83,8 +132,15 @@ impl RoleArgs {
             roi: self.roi.clone(),
             coordinates: if self.xyz.is_empty() { Coordinates::Usual } else { Coordinates::Columns(self.xyz.clone()) },
             ignored_settings: self.ignore_setting.clone(),
+            on: self.on.clone(),
             ..Roles::default()
         }
+    }
+
+    fn sheets(&self, options: Options) -> Result<Vec<Table>> {
+        let read =
+            |(index, path): (usize, &PathBuf)| read_beside(path, self.join_sheet.get(index), JOIN_SHEET, options);
+        self.join.iter().enumerate().map(read).collect()
     }
 }
 
@@ -99,9 +155,12 @@ pub struct CohortArgs {
     /// The column of classes [default: label]
     #[arg(long, value_name = "COLUMN", help_heading = "Table")]
     label: Option<String>,
-    /// The label that means disease, unless the labels are 0/1, true/false or yes/no
-    #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = "Table")]
+    /// The label that means disease, unless the labels are 0/1, true/false or yes/no. Several cut a grade in two
+    #[arg(long, value_name = "LABEL,...", allow_hyphen_values = true, help_heading = "Table")]
     positive: Option<String>,
+    /// The labels that mean no disease [default: all the others, where that is plain]
+    #[arg(long, value_name = "LABEL,...", allow_hyphen_values = true, help_heading = "Table")]
+    negative: Option<String>,
     /// Take the labels from this table, joined on patient, exam and ROI
     #[arg(long, value_name = "FILE", help_heading = "Table")]
     labels: Option<PathBuf>,
@@ -136,6 +195,7 @@ impl CohortArgs {
         let mut roles = Roles {
             label: self.label.clone(),
             positive: self.positive.clone(),
+            negative: self.negative.clone(),
             group: self.group.clone(),
             features: self.features.clone(),
             drop: self.drop.clone(),
@@ -158,13 +218,13 @@ impl CohortArgs {
             most_rows -= table.len();
             tables.push(table);
         }
-        let sheet = self.labels_sheet.as_deref();
         let labels =
-            self.labels.as_ref().map(|path| super::read(path, Options { sheet, ..options }, decode)).transpose()?;
+            self.labels.as_ref().map(|path| read_beside(path, self.labels_sheet.as_ref(), LABELS_SHEET, options));
+        let sheets = Sheets { labels: labels.transpose()?, joined: self.roles.sheets(options)? };
         let table = Table::stack(tables)?;
         let labelled = match trained {
-            Some(trained) => table.into_cohort_for(labels.as_ref(), &roles, trained)?,
-            None => table.into_cohort(labels.as_ref(), &roles)?,
+            Some(trained) => table.into_cohort_for(sheets, &roles, trained)?,
+            None => table.into_cohort(sheets, &roles)?,
         };
         output::say(&labelled.summary);
         Ok(labelled)

@@ -36,6 +36,9 @@ pub struct Args {
     /// Which way time runs in the files [default: down, unless a file looks otherwise]
     #[arg(long, value_name = "WAY")]
     time: Option<Time>,
+    /// Whether each series starts with its ROI's number, where the file does not show it
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    roi_numbers: Option<bool>,
     #[command(flatten)]
     columns: SubjectArgs,
     #[command(flatten)]
@@ -106,7 +109,8 @@ fn correlate(file: &Path, chosen: &[&str], transform: Transform, args: &Args) ->
         Time::Down => SeriesOrder::TimeByRoi,
         Time::Across => SeriesOrder::RoiByTime,
     });
-    let Recording { rois, is_named, series, order, left_columns } = args.format.read_series(file, order)?;
+    let Recording { rois, is_named, series, order, left_columns } =
+        args.format.read_series(file, order, args.roi_numbers)?;
     let network = if chosen.is_empty() { rois.clone() } else { chosen.iter().map(|&roi| roi.into()).collect() };
     let outcome = Connectivity::of_network(&rois, &network, transform)
         .and_then(|mut bound| Ok((bound.correlate(&series, order)?.to_vec(), bound.notes().to_vec())));
