@@ -291,7 +291,28 @@ fn plan_gives_its_figures_from_a_size_or_a_pilot() {
     folder.refuses("plan --pilot pilot.csv --figure pilot.csv", 2, "exists and is not");
     folder.refuses("plan --effect-size -1", 2, "effect size");
     folder.write("rois.csv", folder.run("simulate").0);
-    folder.refuses("plan --pilot rois.csv", 1, "one row for each subject");
+    let plan = folder.json("plan --pilot rois.csv --label-correlation 0.25");
+    let [each, effect] = ["rois_per_patient", "design_effect"].map(|name| plan[name].as_f64().unwrap());
+    assert!(each > 2.0 && effect >= 1.0 + 0.25 * (each - 1.0));
+}
+
+/// The binary examples in the manual of pmsampsize, and the answers of its Python version 0.1.0.
+#[test]
+fn a_risk_model_has_the_published_sizes() {
+    let folder = Folder::new();
+    let plan = |options: &str| folder.json(&format!("plan --features 24 --prevalence 0.174 {options}"));
+    let published = plan("--r-squared 0.288");
+    let names =
+        ["rois_for_shrinkage", "rois_for_optimism", "rois_for_mean_risk", "patients_needed", "positives_needed"];
+    assert_eq!(names.map(|name| published[name].as_u64().unwrap()), [623, 662, 221, 662, 116]);
+    // pmsampsize finds this R² by simulation.
+    let from_auc = plan("--auc 0.89");
+    assert_close(from_auc["r_squared"].as_f64().unwrap(), 0.2908, 0.001);
+    assert_eq!(from_auc["patients_needed"], 660);
+    let clustered = plan("--r-squared 0.288 --rois-per-patient 3 --label-correlation 0.25");
+    assert_eq!((&clustered["rois_needed"], &clustered["patients_needed"]), (&993.into(), &331.into()));
+    folder.refuses("plan --auc 0.8 --rois-per-patient 3", 2, "--label-correlation");
+    folder.refuses("plan --r-squared 0.7 --prevalence 0.1", 2, "up to 0.478");
 }
 
 #[test]

@@ -159,3 +159,33 @@ fn bad_input_is_refused() {
         assert!(refusal(&values).contains("leave it out"));
     }
 }
+
+#[test]
+fn the_design_effect_is_how_much_more_the_prevalence_varies() {
+    use rand::RngExt;
+    use roirisk::cohort::{Cohort, Rows, Schema};
+    let mut rng = rng(9);
+    let mut study = || {
+        let mut rows = Rows::default();
+        for patient in 0..200 {
+            // Two labels of a patient then have a correlation of 0.36.
+            let chance = if rng.random() { 0.8 } else { 0.2 };
+            for _ in 0..[1, 2, 9][patient % 3] {
+                rows.values.push(0.0);
+                rows.labels.push(Some(rng.random_bool(chance)));
+                rows.patients.push(patient);
+            }
+        }
+        let cohort = Cohort::new(Schema::new(vec!["f".into()]), rows).unwrap();
+        let clustering = roirisk::study::plan::Clustering::of(&cohort);
+        [
+            clustering.label_correlation,
+            clustering.design_effect(),
+            cohort.len() as f64 * (cohort.prevalence() - 0.5).powi(2) / 0.25,
+        ]
+    };
+    let studies: Vec<[f64; 3]> = (0..2_000).map(|_| study()).collect();
+    let [correlation, stated, seen] = [0, 1, 2].map(|at| studies.iter().map(|own| own[at]).sum::<f64>() / 2_000.0);
+    assert_close(correlation, 0.36, 0.01);
+    assert_close(stated / seen, 1.0, 0.1);
+}

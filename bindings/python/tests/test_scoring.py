@@ -17,7 +17,7 @@ def test_each_patient_is_scored_jointly_and_apart_from_the_others(model, nodules
 
 
 def test_a_table_without_patients_is_refused(model, nodules):
-    with pytest.raises(roirisk.ColumnError, match="`row_per_patient`, or `one_patient`"):
+    with pytest.raises(roirisk.ColumnError, match="`row_per_patient`.*`one_patient`"):
         model.score(nodules.drop(columns="patient"))
     with pytest.raises(roirisk.Error, match=r"row 3.*patient is missing"):
         model.score(nodules.assign(patient=nodules.patient.mask(nodules.index == 3)))

@@ -36,7 +36,7 @@ enum Command {
     Extract(commands::extract::Args),
     /// Turn ROI time series into a table of correlations
     Connectivity(commands::connectivity::Args),
-    /// Give the error to expect from a study of a given size
+    /// Give the size that a study needs, and the error to expect
     Plan(commands::plan::Args),
 }
 

@@ -56,7 +56,13 @@ pub fn learning_curve(
     effect_size: Option<f64>,
     progress: Progress,
 ) -> Result<LearningCurve> {
-    crate::study::require_one_row_each(cohort, "a learning curve")?;
+    // The theory counts subjects, and would take a patient's ROIs for independent ones.
+    let (rows, patients) = (cohort.len(), cohort.counts().patients);
+    require!(
+        rows == patients,
+        InvalidData,
+        "a learning curve needs one row for each subject, and there are {rows} rows for {patients}; keep or average one each"
+    );
     let given = effect_size.map(|size| Plan::new(size, cohort.width())).transpose()?;
     let classes =
         [false, true].map(|label| (0..cohort.len()).filter(|&row| cohort.labels()[row] == label).collect::<Vec<_>>());

@@ -5,10 +5,12 @@
 mod direction;
 mod pilot;
 mod quadrature;
+mod risk;
 
 pub use pilot::Pilot;
 #[cfg(feature = "train")]
 pub(super) use quadrature::bisect;
+pub use risk::{Clustering, RiskPlan, RiskSize};
 
 use crate::limits::MAX_WIDE_FEATURES;
 use crate::numeric::special::normal_cdf;

@@ -24,6 +24,11 @@ pub struct Pilot {
 impl Pilot {
     /// `values` is subjects × `features`, row by row, with one row for each subject. NaN is a missing value.
     pub fn estimate(values: &[f64], features: usize, labels: &[bool]) -> Result<Self> {
+        Self::clustered(values, features, labels, 1.0)
+    }
+
+    /// The same where `design_effect` rows tell as much as one subject. The corrections are then approximate.
+    pub fn clustered(values: &[f64], features: usize, labels: &[bool], design_effect: f64) -> Result<Self> {
         require!(
             features > 0 && Some(values.len()) == labels.len().checked_mul(features),
             InvalidArgument,
@@ -46,7 +51,8 @@ impl Pilot {
         let freedom = (negatives + positives - 2) as f64;
         let observed_squared = freedom * scaled_distance(complete, features, subjects)?;
         // observed² / noise is Hotelling's T²: ν χ²(M, D²/noise) / χ²(ν − M + 1).
-        let (noise, features) = ((negatives as f64).recip() + (positives as f64).recip(), features as f64);
+        let noise = design_effect * ((negatives as f64).recip() + (positives as f64).recip());
+        let features = features as f64;
         let residual = freedom - features + 1.0;
         let log_gamma_ratio = libm::lgamma(residual / 2.0) - libm::lgamma((residual - 1.0) / 2.0);
         let hedges = (2.0 / freedom).sqrt() * log_gamma_ratio.exp();
