@@ -17,6 +17,8 @@ macro_rules! settings {
 }
 
 settings! {
+    AGAINST = "against",
+    BY = "by",
     CORRELATION = "correlation",
     DECIMAL = "decimal",
     DROP = "drop",

@@ -10,8 +10,8 @@ libfuzzer_sys::fuzz_target!(init: threads::use_one(), |bytes: &[u8]| {
     let roles = Roles::default();
     let options = Options { keeps_text: &|name| roles.keeps_text(name), ..Options::new("table") };
     let Ok(table) = decode(bytes.to_vec(), options) else { return };
-    let _ = table.clone().into_cohort(Sheets { labels: Some(table.clone()), joined: vec![table.clone()] }, &roles);
-    let Ok(labelled) = table.clone().into_cohort(Sheets::default(), &roles) else { return };
+    let _ = table.clone().into_cohort(Sheets { labels: Some(table.clone()), joined: vec![table.clone()] }, &roles, None);
+    let Ok(labelled) = table.clone().into_cohort(Sheets::default(), &roles, None) else { return };
     let cohort = &labelled.cohort;
     assert!(!labelled.summary.to_string().is_empty());
     assert_eq!(cohort.values().len(), cohort.len() * cohort.width());

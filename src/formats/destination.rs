@@ -15,6 +15,7 @@ pub enum Kind {
     Report,
     Figure,
     Reference,
+    Risks,
 }
 
 impl Kind {
@@ -24,6 +25,7 @@ impl Kind {
             Self::Report => "an HTML page",
             Self::Figure => "an SVG figure",
             Self::Reference => "a table of reference patients",
+            Self::Risks => "a table of held-out risks",
         }
     }
 
@@ -35,6 +37,10 @@ impl Kind {
             Self::Model => start.starts_with(crate::file::MAGIC),
             Self::Report => opens_with(b"<!doctype html"),
             Self::Figure => opens_with(b"<svg"),
+            Self::Risks => {
+                let header = String::from_utf8_lossy(start.split(|&byte| byte == b'\n').next().unwrap_or_default());
+                header.trim_end().trim_end_matches(",rebased_risk").ends_with("repeat,fold,label,risk")
+            }
             Self::Reference => {
                 let first_row = start.split(|&byte| byte == b'\n').nth(1);
                 first_row.is_some_and(|row| row.starts_with(REFERENCE_PATIENT.as_bytes()))

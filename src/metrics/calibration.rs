@@ -1,47 +1,91 @@
-//! Cox's calibration slope.
+//! Cox's calibration line: a logistic regression of the labels on the risks' log odds.
 
 use super::log_odds;
 
-/// The slope of a logistic regression of the labels on the risks' log odds: under 1 is overconfident.
-/// It is NaN when the classes' risks don't overlap, for then no finite slope fits best.
+/// Newton's next error is about the square of a step, so this leaves one of 1e-10.
+const LAST_STEP: f64 = 1e-5;
+const MOST_STEPS: usize = 200;
+
+/// Under 1 is overconfident. It is NaN when the classes' risks don't overlap, for then no finite slope fits best.
 pub fn calibration_slope(risks: &[f64], labels: &[bool]) -> f64 {
-    let log_odds: Vec<f64> = risks.iter().map(|&risk| log_odds(risk)).collect();
-    weighted_calibration_slope(&log_odds, labels, |_| 1.0)
+    Calibration::new(risks, labels).slope(|_| 1.0)
 }
 
-/// As [`calibration_slope`], from log odds.
-pub fn weighted_calibration_slope(log_odds: &[f64], labels: &[bool], weight: impl Fn(usize) -> f64) -> f64 {
-    assert_eq!(log_odds.len(), labels.len());
-    let point = |index| Point { x: log_odds[index], label: labels[index], weight: weight(index) };
-    let mut points: Vec<Point> = (0..labels.len()).map(point).filter(|point| point.weight > 0.0).collect();
-    if !classes_overlap(&points) {
-        return f64::NAN;
-    }
-    // Standardising keeps the Hessian well conditioned when the risks hardly differ.
-    let total: f64 = points.iter().map(|point| point.weight).sum();
-    let mean = points.iter().map(|point| point.weight * point.x).sum::<f64>() / total;
-    let spread = (points.iter().map(|point| point.weight * (point.x - mean).powi(2)).sum::<f64>() / total).sqrt();
-    points.iter_mut().for_each(|point| point.x = (point.x - mean) / spread);
-
-    let mut line = [0.0; 2];
-    let (mut loss, mut step) = newton_step(&points, line);
-    for _ in 0..200 {
-        let next = [line[0] + step[0], line[1] + step[1]];
-        if step[0].abs() + step[1].abs() < 1e-6 {
-            return next[1] / spread;
-        }
-        match newton_step(&points, next) {
-            (next_loss, next_step) if next_loss <= loss => (line, loss, step) = (next, next_loss, next_step),
-            _ => step = step.map(|part| part / 2.0),
-        }
-    }
-    f64::NAN
+/// Risks and labels, made ready for any number of resamples.
+pub struct Calibration<'a> {
+    labels: &'a [bool],
+    odds: Vec<f64>,
+    /// The log odds, standardised. That keeps the Hessian well conditioned when the risks hardly differ.
+    places: Vec<f64>,
+    spread: f64,
+    /// The line of the whole sample, from which that of a resample is a step or two away.
+    start: [f64; 2],
 }
 
 struct Point {
     x: f64,
     label: bool,
     weight: f64,
+}
+
+impl<'a> Calibration<'a> {
+    pub fn new(risks: &[f64], labels: &'a [bool]) -> Self {
+        assert_eq!(risks.len(), labels.len());
+        let mut places: Vec<f64> = risks.iter().map(|&risk| log_odds(risk)).collect();
+        let odds = places.iter().map(|x| x.exp()).collect();
+        let mean = places.iter().sum::<f64>() / places.len() as f64;
+        let spread = (places.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / places.len() as f64).sqrt();
+        places.iter_mut().for_each(|x| *x = (*x - mean) / spread);
+        let unstarted = Self { labels, odds, places, spread, start: [0.0; 2] };
+        Self { start: unstarted.line(|_| 1.0).unwrap_or_default(), ..unstarted }
+    }
+
+    pub fn slope(&self, weight: impl Fn(usize) -> f64) -> f64 {
+        self.line(weight).map_or(f64::NAN, |line| line[1] / self.spread)
+    }
+
+    /// What must be added to all the log odds to make the risks right on average. It is NaN for one class.
+    pub fn intercept(&self, weight: impl Fn(usize) -> f64) -> f64 {
+        let weights: Vec<f64> = (0..self.labels.len()).map(weight).collect();
+        let total = |label: bool| weights.iter().zip(self.labels).filter(|own| *own.1 == label).map(|own| own.0).sum();
+        let (positives, negatives): (f64, f64) = (total(true), total(false));
+        let (mut shift, mut low, mut high) = (0.0_f64, -80.0, 80.0);
+        for _ in 0..if positives > 0.0 && negatives > 0.0 { MOST_STEPS } else { 0 } {
+            let (against, mut expected, mut curvature) = ((-shift).exp(), 0.0, 0.0);
+            for (odds, weight) in self.odds.iter().zip(&weights) {
+                let risk = odds / (odds + against);
+                (expected, curvature) = (expected + weight * risk, curvature + weight * risk * (1.0 - risk));
+            }
+            let next = shift + (positives - expected) / curvature;
+            if (next - shift).abs() < LAST_STEP {
+                return next;
+            }
+            *(if expected < positives { &mut low } else { &mut high }) = shift;
+            shift = if low < next && next < high { next } else { f64::midpoint(low, high) };
+        }
+        f64::NAN
+    }
+
+    fn line(&self, weight: impl Fn(usize) -> f64) -> Option<[f64; 2]> {
+        let point = |index| Point { x: self.places[index], label: self.labels[index], weight: weight(index) };
+        let points: Vec<Point> = (0..self.labels.len()).map(point).filter(|point| point.weight > 0.0).collect();
+        if !classes_overlap(&points) {
+            return None;
+        }
+        let mut line = self.start;
+        let (mut loss, mut step) = newton_step(&points, line);
+        for _ in 0..MOST_STEPS {
+            let next = [line[0] + step[0], line[1] + step[1]];
+            if step[0].abs() + step[1].abs() < LAST_STEP {
+                return Some(next);
+            }
+            match newton_step(&points, next) {
+                (next_loss, next_step) if next_loss <= loss => (line, loss, step) = (next, next_loss, next_step),
+                _ => step = step.map(|part| part / 2.0),
+            }
+        }
+        None
+    }
 }
 
 fn classes_overlap(points: &[Point]) -> bool {

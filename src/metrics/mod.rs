@@ -4,11 +4,28 @@
 
 mod calibration;
 mod ranking;
+#[cfg(feature = "train")]
+mod resample;
+#[cfg(feature = "train")]
+mod sample;
 
-pub use calibration::{calibration_slope, weighted_calibration_slope};
+pub use calibration::{Calibration, calibration_slope};
 pub use ranking::{Ranking, auc};
+#[cfg(feature = "train")]
+pub use resample::{Estimate, Resamples};
+#[cfg(feature = "train")]
+pub use sample::{Curves, Decisions, Figures, NetBenefit, RiskGroup, Sample};
 
 use crate::numeric::special::logit;
+
+/// A 95% interval reaches this many standard errors each way.
+pub const NORMAL_97_5: f64 = 1.959_963_984_540_054;
+
+/// Whether a risk calls for the positive label, when a miss costs `alpha` and a false alarm 1 − `alpha`.
+#[inline]
+pub fn is_positive(risk: f64, alpha: f64) -> bool {
+    risk > 1.0 - alpha
+}
 
 /// The risk, kept a rounding error away from 0 and 1 so that one sure mistake leaves a figure finite.
 fn bounded(risk: f64) -> f64 {

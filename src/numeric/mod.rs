@@ -1,5 +1,6 @@
 //! Vector maths, small factorisations and special functions. It knows nothing of patients.
 
+pub mod bisection;
 pub mod ellipsoid;
 pub mod lanes;
 pub mod linalg;

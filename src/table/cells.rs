@@ -228,6 +228,10 @@ impl Table {
         Ok(Copied { name: self.names[at].clone(), column, numbers })
     }
 
+    pub(super) fn doubt(&mut self, column: usize, reason: super::Reason) {
+        self.columns[column].doubt = Some(reason);
+    }
+
     pub(super) fn replace_column(&mut self, at: usize, copied: Copied) {
         let cells = self.numbers[at..].iter_mut().step_by(self.names.len());
         cells.zip(copied.numbers).for_each(|(cell, value)| *cell = value);

@@ -25,6 +25,9 @@ pub struct Roles {
     pub known: Option<String>,
     /// What a fold must not split, such as the site. No column has this role unless named.
     pub group: Option<String>,
+    /// Columns of subgroups, and of scores to compare a model with. Neither role keeps a column from being a feature.
+    pub by: Vec<String>,
+    pub against: Vec<String>,
     /// The only features to use. `*` stands for any text.
     pub features: Vec<String>,
     /// Columns to leave out. `*` stands for any text.

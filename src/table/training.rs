@@ -4,12 +4,15 @@ use super::faults::Faults;
 use super::features::{Reason, Survey};
 use super::identity::{self, Identities};
 use super::join::{self, Matched, Sheets};
+use super::levels::{self, Strata};
 use super::names::{bind, key, rejoined};
+use super::roles::Keys;
 use super::{Roles, Summary, Table, bookkeeping, extractor, labels};
 use crate::cohort::{Cohort, Rows, Schema};
 use crate::limits::MAX_TRAINING_ROWS;
 use crate::setting::{DROP, GROUP, NO_COORDINATES};
 use crate::{Error, Result, require};
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// A cohort, and how it was read. `cohort.source_rows()` are rows of the table.
@@ -18,31 +21,47 @@ pub struct Labelled {
     pub cohort: Cohort,
     pub summary: Summary,
     pub places: Places,
+    /// One for each of [`Roles::by`].
+    pub strata: Vec<Strata>,
+    /// The name of each of [`Roles::against`], and its value in each row.
+    pub scores: Vec<(String, Vec<f64>)>,
 }
 
-/// What is left of a table once it is a cohort: where each row stood.
+/// What is left of a table once it is a cohort: where each row stood, and whose it is.
 #[derive(Debug)]
-pub struct Places(Table);
+pub struct Places {
+    table: Table,
+    keys: Keys,
+}
 
 impl Places {
+    /// The number of rows in the table.
+    pub fn rows(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Those of `patient`, `exam` and `roi` that the table has as text, each with this row's cell.
+    pub fn identity(&self, row: usize) -> impl Iterator<Item = (&'static str, Cow<'_, str>)> {
+        let roles = [("patient", self.keys.patient), ("exam", self.keys.exam), ("roi", self.keys.roi)].into_iter();
+        let columns =
+            roles.filter_map(|(role, column)| Some((role, column.filter(|&own| self.table.is_spelled(own))?)));
+        columns.map(move |(role, column)| (role, self.table.text(row, column)))
+    }
+
     /// Adds the table and the row to an error that is about one of the cohort's source rows.
     pub fn locate(&self, error: Error) -> Error {
-        match error.roi().filter(|&row| row < self.0.len()) {
-            Some(row) => self.0.locate(error, row),
+        match error.roi().filter(|&row| row < self.rows()) {
+            Some(row) => self.table.locate(error, row),
             None => error,
         }
     }
 }
 
 impl Table {
-    /// The cohort to train on.
-    pub fn into_cohort(self, sheets: Sheets, roles: &Roles) -> Result<Labelled> {
-        assemble(self, sheets, roles, None)
-    }
-
-    /// The cohort to test a trained model on: it has the features, classes and extractor settings of `trained`.
-    pub fn into_cohort_for(self, sheets: Sheets, roles: &Roles, trained: &Schema) -> Result<Labelled> {
-        assemble(self, sheets, roles, Some(trained))
+    /// The cohort to train on. With `trained` it is one to test that model on, and has its features, classes and
+    /// extractor settings.
+    pub fn into_cohort(self, sheets: Sheets, roles: &Roles, trained: Option<&Schema>) -> Result<Labelled> {
+        assemble(self, sheets, roles, trained)
     }
 }
 
@@ -64,6 +83,10 @@ fn assemble(table: Table, sheets: Sheets, roles: &Roles, trained: Option<&Schema
     let (label, classes, labels) = read_labels(&table, sheet.as_ref(), roles, trained, &aside, &mut notes)?;
     let group = roles.column(&table, &roles.group, GROUP, &[])?;
     let groups = group.map(|column| identity::numbered(&table, column, "group", faults)).transpose()?;
+    let strata =
+        rejoined(&roles.by, table.names()).iter().map(|name| Strata::of(&table, name)).collect::<Result<_>>()?;
+    let scores =
+        roles.against.iter().map(|name| Ok((name.clone(), levels::scores(&table, name)?))).collect::<Result<_>>()?;
 
     let survey = Survey::new(&table, roles)?;
     let bound = trained.map(|trained| bind(&trained.features, table.names(), &source)).transpose()?;
@@ -118,20 +141,24 @@ fn assemble(table: Table, sheets: Sheets, roles: &Roles, trained: Option<&Schema
     let summary = Summary { features: schema.features.clone(), left, notes };
     let exams = keys.exam.map(|_| identities.exams);
     let rows = Rows { values, xyz_mm, labels, patients: identities.patients, exams, groups };
-    let places = Places(table);
+    let places = Places { table, keys };
     let cohort = Cohort::new(schema, rows).map_err(|error| places.locate(error))?;
-    Ok(Labelled { cohort, summary, places })
+    Ok(Labelled { cohort, summary, places, strata, scores })
 }
 
 /// Adds the columns of the sheet of labels that the user or the model names, and gives the names of the others.
 fn take_named(table: &mut Table, labels: &Matched, roles: &Roles, trained: Option<&Schema>) -> Result<Vec<String>> {
     let (sheet, label) = (&labels.sheet, roles.label_column(&labels.sheet)?);
     let features = trained.map_or_else(|| rejoined(&roles.features, sheet.names()), |trained| trained.features.clone());
-    let mut wanted: HashSet<String> = features.iter().chain(&roles.group).map(|name| key(name)).collect();
+    let mut wanted: HashSet<String> =
+        features.iter().chain(&roles.group).chain(&roles.by).chain(&roles.against).map(|name| key(name)).collect();
     table.names().iter().for_each(|name| _ = wanted.remove(&key(name)));
     let is_wanted = |column: usize| column != label && wanted.contains(&key(&sheet.names()[column]));
     let own: HashSet<String> = table.names().iter().map(|name| key(name)).collect();
+    let start = table.width();
     labels.add_to(table, is_wanted)?;
+    // One that was fetched for another purpose must not become a feature.
+    (start..table.width()).for_each(|column| table.doubt(column, Reason::BesideLabels));
     let others =
         (0..sheet.width()).filter(|column| *column != label && !labels.keys.contains(column) && !is_wanted(*column));
     Ok(others.map(|column| sheet.called(column).into_owned()).filter(|name| !own.contains(&key(name))).collect())

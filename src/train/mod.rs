@@ -6,6 +6,7 @@ mod compare;
 mod fit;
 mod folds;
 mod notes;
+mod pooling;
 mod prepared;
 mod recipe;
 mod select;
@@ -15,6 +16,7 @@ mod validate;
 mod work;
 
 pub use folds::Folds;
+pub use pooling::Pooling;
 pub use settings::{OperatingPoint, Selection, Settings};
 pub use validate::{HeldOut, cross_validate, cross_validate_candidates};
 

@@ -76,8 +76,9 @@ fn a_code_in_a_time_series_is_a_gap() {
 #[test]
 fn every_setting_that_the_library_names_is_an_option() {
     let folder = Folder::new();
-    let help =
-        ["train", "score", "extract", "connectivity"].map(|name| folder.run(&format!("{name} --help")).out).concat();
+    let help = ["train", "score", "evaluate", "extract", "connectivity"]
+        .map(|name| folder.run(&format!("{name} --help")).out)
+        .concat();
     for setting in roirisk::setting::ALL {
         let option = format!("--{}", setting.name().replace(' ', "-"));
         assert!(help.split_whitespace().any(|word| word == option), "{option}");

@@ -71,8 +71,8 @@ fn a_saved_model_has_the_figures_of_its_own_risks() {
     let right =
         |label: bool| risks.iter().zip(cohort.labels()).filter(|pair| *pair.0 > 0.2 && *pair.1 == label).count();
     let net_benefit = (right(true) as f64 - right(false) as f64 / 4.0) / risks.len() as f64;
-    assert_close(evaluation.rois.decision_curve[19].model, net_benefit, 1e-12);
-    assert_eq!(evaluation.rois.calibration.iter().map(|group| group.cases).sum::<usize>(), risks.len());
+    assert_close(evaluation.curves.decision_curve[19].model, net_benefit, 1e-12);
+    assert_eq!(evaluation.curves.calibration.iter().map(|group| group.cases).sum::<usize>(), risks.len());
 
     let exams = evaluation.exams.unwrap().any_positive;
     assert_close(exams.log_loss.value, log_loss(&any_risks, &any_labels), 1e-12);

@@ -1,6 +1,6 @@
 use crate::{assert_close, normals, rng};
 use rand::RngExt;
-use roirisk::metrics::{Ranking, Rates, auc, brier, calibration_slope, log_loss, log_odds, weighted_calibration_slope};
+use roirisk::metrics::{Calibration, Ranking, Rates, auc, brier, calibration_slope, log_loss};
 use roirisk::numeric::special::sigmoid;
 
 const RISKS: [f64; 8] = [0.1, 0.4, 0.35, 0.8, 0.4, 0.9, 0.05, 0.6];
@@ -27,7 +27,7 @@ fn a_weight_is_a_repeat() {
     let (risks, labels): (Vec<_>, Vec<_>) = repeated.unzip();
     let weight = |roi: usize| weights[roi] as f64;
     assert_close(Ranking::new(&RISKS, &LABELS).auc(weight), auc(&risks, &labels), 1e-15);
-    let slope = weighted_calibration_slope(&RISKS.map(log_odds), &LABELS, weight);
+    let slope = Calibration::new(&RISKS, &LABELS).slope(weight);
     assert_close(slope, calibration_slope(&risks, &labels), 1e-9);
 }
 

@@ -20,7 +20,7 @@ class Figure(NamedTuple):
     """A figure with its 95% interval. What is undefined is NaN."""
 
     of: str
-    """`rois`, `exams`, or the name of a rival method."""
+    """`rois`, `exams`, a subgroup such as `site=A`, a rival, or `feature NAME`."""
     name: str
     alpha: float | None
     """For a figure that depends on the cost of a miss."""
@@ -33,7 +33,9 @@ class Figure(NamedTuple):
 class Evaluation:
     figures: list[Figure]
     risk: Floats = field(repr=False)
-    """The held-out risk of each row of the table. NaN for a row with no label or nothing measured."""
+    """The held-out risk of each row of the table, averaged over the repeats. NaN for a row that was left out."""
+    repeated_risks: Floats = field(repr=False)
+    """The same as repeats by rows. The figures are those of all these together."""
     folds: int | None
     """None for a trained model on a new table."""
     notes: list[str]
@@ -52,7 +54,8 @@ class Evaluation:
 
 
 def from_native(raw: dict[str, Any], notes: list[str]) -> Evaluation:
-    return Evaluation([Figure(*line) for line in raw["lines"]], raw["risk"], raw["folds"], notes)
+    risks = raw["risks"].reshape(raw["repeats"], -1)
+    return Evaluation([Figure(*line) for line in raw["lines"]], risks.mean(axis=0), risks, raw["folds"], notes)
 
 
 def evaluate(table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[EvaluateOptions]) -> Evaluation:

@@ -15,7 +15,7 @@ from . import _native
 from ._card import Card
 from ._errors import ColumnError, Error, warn
 from ._evaluation import Evaluation, from_native
-from ._options import FigureOptions, ScoreOptions, ScorerOptions, TrainOptions, native
+from ._options import ScoreOptions, ScorerOptions, TestOptions, TrainOptions, native
 from ._scores import Scores
 from ._table import Columns, Floats, Table, floats, index_of, is_frame, text, to_columns
 
@@ -100,7 +100,7 @@ class Model:
         return Scorer(_native.Scorer(self._model, list(columns), native(options)), list(columns))
 
     def evaluate(
-        self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[FigureOptions]
+        self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[TestOptions]
     ) -> Evaluation:
         """Tests this model on a labelled table that it was not trained on."""
         raw = _native.test(self._model, to_columns(table, columns), native(options))

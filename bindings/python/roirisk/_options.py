@@ -1,17 +1,22 @@
 """The keywords. They are the command's options, and `None` stands for the default."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
 from ._table import Table, text, to_columns
+
+if TYPE_CHECKING:
+    from ._model import Model
 
 Method: TypeAlias = Literal["auto", "separable", "shared", "additive", "lda", "qda", "naive-bayes", "lda-bayes"]
 Kernel: TypeAlias = Literal["independent", "compound", "exponential", "spherical", "circular"]
 Inference: TypeAlias = Literal["full", "empirical"]
 Names: TypeAlias = str | Sequence[str]
 Codes: TypeAlias = float | str | Sequence[float | str]
+Rival: TypeAlias = "str | Mapping[str, Model | Names]"
 
 
 class TableOptions(TypedDict, total=False):
@@ -25,6 +30,7 @@ class TableOptions(TypedDict, total=False):
     ignore_setting: Names | None
     missing: Codes | None
     alpha: float | None
+    threshold: float | None
     seed: int
     threads: int | None
     progress: Callable[[float], object] | None
@@ -79,10 +85,19 @@ class TrainOptions(MethodOptions, total=False):
 class FigureOptions(CohortOptions, total=False):
     alphas: Sequence[float] | None
     resamples: int | None
+    by: Names | None
+    against: "Rival | Sequence[Rival] | None"
+    describe: bool
+    report: str | os.PathLike[str] | None
+
+
+class TestOptions(FigureOptions, total=False):
+    prevalence: float | None
 
 
 class EvaluateOptions(MethodOptions, FigureOptions, total=False):
     folds: int | Literal["loo"]
+    repeats: int
     compare: bool
 
 
@@ -94,6 +109,19 @@ def _texts(codes: Codes) -> list[str]:
     return [text(code) for code in np.asarray(codes, dtype=object).ravel()]
 
 
+def _rivals(against: Any) -> tuple[list[str], list[tuple[str, object]], list[tuple[str, list[str]]]]:
+    """The columns, the named models and the named subsets of features."""
+    rivals = against if isinstance(against, list | tuple) else [against]
+    if not all(isinstance(rival, str | Mapping) for rival in rivals):
+        raise TypeError("`against` takes a column's name, or a dict that names models or lists of features")
+    named = [pair for rival in rivals if not isinstance(rival, str) for pair in rival.items()]
+    return (
+        [rival for rival in rivals if isinstance(rival, str)],
+        [(name, rival._model) for name, rival in named if hasattr(rival, "_model")],
+        [(name, listed(rival)) for name, rival in named if not hasattr(rival, "_model")],
+    )
+
+
 _LEAVE_ONE_OUT = 2**64 - 1
 
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
@@ -101,6 +129,8 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "ignore_setting": listed,
     "features": listed,
     "drop": listed,
+    "by": listed,
+    "against": _rivals,
     "missing": _texts,
     "positive": lambda labels: ",".join(_texts(labels)),
     "negative": lambda labels: ",".join(_texts(labels)),

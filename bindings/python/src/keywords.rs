@@ -112,13 +112,19 @@ impl<'py> Keywords<'py> {
         })
     }
 
+    /// From `alpha` or `threshold`.
+    pub fn alpha(&self) -> Outcome<Option<f64>> {
+        let threshold = self.take::<f64>("threshold")?.map(|threshold| 1.0 - threshold);
+        at_most_one([self.take("alpha")?, threshold], "`alpha` and `threshold`")
+    }
+
     pub fn scorer_options(&self) -> Outcome<batch::Options> {
         let engine = self.take::<String>("engine")?.unwrap_or_else(|| "auto".into());
         let engines = [("auto", Engine::Auto), ("exact", Engine::Exact), ("approximate", Engine::Approximate)];
         let chosen = engines.into_iter().find(|(name, _)| *name == engine).map(|(_, engine)| engine);
         require!(chosen.is_some(), InvalidArgument, "{engine:?} is no engine; choose from auto, exact, approximate");
         Ok(batch::Options {
-            alpha: self.take("alpha")?,
+            alpha: self.alpha()?,
             prevalence: self.take("prevalence")?,
             engine: chosen.unwrap_or_default(),
             seed: self.or_default("seed")?,
@@ -129,10 +135,8 @@ impl<'py> Keywords<'py> {
     /// `features` are the cohort's, which the subsets are matched against.
     pub fn settings(&self, features: &[String]) -> Outcome<Settings> {
         let defaults = Settings::default();
-        let points = [
-            self.take("alpha")?.map(OperatingPoint::Alpha),
-            self.take("sensitivity")?.map(OperatingPoint::Sensitivity),
-        ];
+        let points =
+            [self.alpha()?.map(OperatingPoint::Alpha), self.take("sensitivity")?.map(OperatingPoint::Sensitivity)];
         let mut subsets: Option<Vec<(String, Vec<String>)>> = self.take("subsets")?;
         for (name, patterns) in subsets.iter_mut().flatten() {
             *patterns = matching(features, patterns, &format!("the subset {name:?}"))?;
@@ -147,7 +151,8 @@ impl<'py> Keywords<'py> {
             inference: self.choice("inference")?.unwrap_or(defaults.inference),
             rho: self.take("rho")?,
             rho_prior: rho_prior.map_or(defaults.rho_prior, Into::into),
-            operating_point: at_most_one(points, "`alpha` and `sensitivity`")?.unwrap_or(defaults.operating_point),
+            operating_point: at_most_one(points, "`alpha`, `threshold` and `sensitivity`")?
+                .unwrap_or(defaults.operating_point),
             selection: at_most_one(selections, "`subsets` and `forward`")?.unwrap_or(Selection::All),
             seed: self.or_default("seed")?,
             ..defaults

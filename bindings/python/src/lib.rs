@@ -1,6 +1,7 @@
 //! `roirisk._native`: carries arrays and keywords to the library, and results back. `_native.pyi` has its types.
 
 mod errors;
+mod evaluation;
 mod keywords;
 mod measure;
 mod model;
@@ -22,7 +23,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<scoring::Scorer>()?;
     module.add_function(wrap_pyfunction!(scoring::score, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
-    module.add_function(wrap_pyfunction!(training::cross_validate, module)?)?;
-    module.add_function(wrap_pyfunction!(training::test, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluation::cross_validate, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluation::test, module)?)?;
     module.add_function(wrap_pyfunction!(measure::measure, module)?)
 }

@@ -93,7 +93,7 @@ def test_a_leak_and_an_unused_column_are_warned_of(nodules):
         ({"metod": "lda"}, TypeError, "metod"),
         ({"seed": "one"}, TypeError, "seed"),
         ({"method": "svm"}, roirisk.Error, "choose from auto"),
-        ({"alpha": 0.3, "sensitivity": 0.9}, roirisk.Error, "only one of `alpha` and `sensitivity`"),
+        ({"alpha": 0.3, "sensitivity": 0.9}, roirisk.Error, "only one of `alpha`, `threshold` and"),
         ({"patient": "who"}, roirisk.ColumnError, "`patient` names"),
         ({"features": []}, roirisk.Error, "`features` is empty"),
         ({"label": "margin"}, roirisk.Error, "third class"),

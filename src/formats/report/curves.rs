@@ -2,26 +2,31 @@
 
 use super::chart::{Axis, Chart, GREY, Mark, PALETTE};
 use crate::method::{RhoPosterior, SeparablePosterior};
-use crate::study::evaluate::{Figures, LearningCurve};
+use crate::study::evaluate::{Curves, Figures, LearningCurve};
 use crate::study::plan::Forecast;
 
 const DIAGONAL: [(f64, f64); 2] = [(0.0, 0.0), (1.0, 1.0)];
 
-pub fn roc(figures: &Figures) -> Chart {
+pub fn roc(figures: &Figures, curves: &Curves) -> Chart {
     // A page needs no more detail than this, however many ROIs there are.
     const STEPS: f64 = 1_000.0;
-    let mut curve = figures.roc.clone();
+    let mut curve = curves.roc.clone();
     curve.dedup_by_key(|(x, y)| ((*x + *y) * STEPS).floor());
     let point = figures.operating_point;
     Chart::new("ROC curve", Axis::unit("1 − specificity"), Axis::unit("Sensitivity"))
         .with("", Mark::Dashed, GREY, DIAGONAL)
         .with("Held-out risks", Mark::Line, PALETTE[0], curve)
-        .with("At the model's α", Mark::Dots, PALETTE[1], [(1.0 - point.specificity.value, point.sensitivity.value)])
+        .with(
+            "At the model's threshold",
+            Mark::Dots,
+            PALETTE[1],
+            [(1.0 - point.specificity.value, point.sensitivity.value)],
+        )
         .with_ranges([(point.sensitivity.low, point.sensitivity.high)])
 }
 
-pub fn calibration(figures: &Figures) -> Chart {
-    let groups = &figures.calibration;
+pub fn calibration(_: &Figures, curves: &Curves) -> Chart {
+    let groups = &curves.calibration;
     Chart::new("Calibration", Axis::unit("Mean risk"), Axis::unit("Share that were positive"))
         .with(
             "Groups of like risk",
@@ -33,10 +38,10 @@ pub fn calibration(figures: &Figures) -> Chart {
         .with("Perfect", Mark::Dashed, GREY, DIAGONAL)
 }
 
-pub fn decision_curve(figures: &Figures) -> Chart {
+pub fn decision_curve(figures: &Figures, curves: &Curves) -> Chart {
     let top = 1.05 * figures.positives as f64 / figures.cases as f64;
-    let (floor, curve) = (-0.2 * top, &figures.decision_curve);
-    Chart::new("Decision curve", Axis::unit("Threshold of risk, 1 − α"), Axis::new("Net benefit", floor, top))
+    let (floor, curve) = (-0.2 * top, &curves.decision_curve);
+    Chart::new("Decision curve", Axis::unit("Threshold of risk"), Axis::new("Net benefit", floor, top))
         .with("", Mark::Dashed, GREY, [(0.0, 0.0), (1.0, 0.0)])
         .with("Act on the risks", Mark::Line, PALETTE[0], curve.iter().map(|at| (at.threshold, at.model)))
         .with("Act on all", Mark::Line, PALETTE[4], curve.iter().map(|at| (at.threshold, at.all_positive)))

@@ -61,7 +61,7 @@ impl Report<'_> {
                 "Extractor",
                 listed(schema.extractor_settings.iter().map(|(name, value)| format!("{name} = {value}")), 25),
             ),
-            ("Method", self.subject.method()),
+            ("Method", format!("{}. {}", self.subject.method(), super::words::method(card.method.name()))),
         ];
         match self.subject.settings {
             Some(settings) => facts.extend([("Settings", describe(settings)), ("Held out", self.folds())]),
@@ -87,6 +87,8 @@ impl Report<'_> {
             groups if groups == patients => format!("{count} folds that split no patient"),
             groups => format!("{count} folds that split none of {groups} groups of patients"),
         };
+        let repeats = self.evaluation.repeats;
+        let folds = if repeats > 1 { format!("{folds}, dealt {repeats} times") } else { folds };
         format!("{folds}; every choice was made again inside each fold")
     }
 }

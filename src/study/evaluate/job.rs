@@ -1,11 +1,12 @@
 //! An evaluation from start to finish, as every interface runs it.
 
-use super::{Evaluation, LearningCurve, Options, cross_validated, learning_curve};
+use super::describe::describe;
+use super::{Described, Evaluation, LearningCurve, MAX_REPEATS, Options, learning_curve, of_model, repeated};
 use crate::cohort::Cohort;
-use crate::method::{Kernel, Method, SeparablePosterior};
+use crate::method::Method;
 use crate::model::Model;
 use crate::train::{Folds, Settings, train};
-use crate::{ErrorKind, Progress, Result};
+use crate::{Progress, Result, require};
 use std::sync::Arc;
 
 /// As a number of folds: one for each group.
@@ -17,17 +18,26 @@ const MOST_COMPARED_FOLDS: usize = 10;
 #[derive(Clone, Debug)]
 pub struct CrossValidation {
     pub folds: usize,
+    /// How often the folds are dealt, each time with the next seed.
+    pub repeats: usize,
     pub options: Options,
     pub learning_curve: bool,
     /// For the theory beside the learning curve. `None` estimates it.
     pub effect_size: Option<f64>,
-    /// Whether to add what a report shows: the rival methods, and the posterior of ρ.
+    /// Whether to add what a report shows: the rival methods, and the description of the features.
     pub for_report: bool,
 }
 
 impl Default for CrossValidation {
     fn default() -> Self {
-        Self { folds: 5, options: Options::default(), learning_curve: false, effect_size: None, for_report: false }
+        Self {
+            folds: 5,
+            repeats: 1,
+            options: Options::default(),
+            learning_curve: false,
+            effect_size: None,
+            for_report: false,
+        }
     }
 }
 
@@ -39,13 +49,22 @@ pub struct Outcome {
     pub settings: Option<Settings>,
     pub evaluation: Evaluation,
     pub learning: Option<LearningCurve>,
-    /// How alike a patient's ROIs are.
-    pub posterior: Option<SeparablePosterior>,
+    /// Empty unless it was asked for.
+    pub features: Vec<Described>,
 }
 
 impl Outcome {
-    pub fn of_saved(model: Arc<Model>, evaluation: Evaluation) -> Self {
-        Self { posterior: model.separable_posterior(), model, settings: None, evaluation, learning: None }
+    /// Tests a saved model. `alpha` replaces its own.
+    pub fn of_saved(
+        model: Arc<Model>,
+        cohort: &Cohort,
+        alpha: Option<f64>,
+        options: &Options,
+        progress: Progress,
+    ) -> Result<Self> {
+        let evaluation = of_model(&model, cohort, alpha, options, progress.part(0.0..0.5))?;
+        let features = if options.describe { describe(&model, cohort, progress.part(0.5..1.0))? } else { Vec::new() };
+        Ok(Self { model, settings: None, evaluation, learning: None, features })
     }
 }
 
@@ -53,9 +72,19 @@ impl CrossValidation {
     pub fn run(&self, cohort: &Cohort, settings: Settings, progress: Progress) -> Result<Outcome> {
         self.options.check()?;
         let settings = Settings { validate: false, ..settings };
-        let folds = Folds::grouped(cohort, self.folds, settings.seed)?;
+        require!((1..=MAX_REPEATS).contains(&self.repeats), InvalidArgument, "give from 1 to {MAX_REPEATS} repeats");
+        let deal = |repeat: usize| Folds::grouped(cohort, self.folds, settings.seed.wrapping_add(repeat as u64));
+        let deals: Vec<Folds> = (0..self.repeats).map(deal).collect::<Result<_>>()?;
+        let (folds, describes) = (&deals[0], self.options.describe || self.for_report);
+        let groups: std::collections::HashSet<usize> = cohort.exams().iter().map(|exam| exam.group).collect();
+        require!(
+            self.repeats == 1 || folds.count() < groups.len(),
+            InvalidArgument,
+            "each patient or group is a fold of its own, so every repeat would be the same; ask for none"
+        );
         // In fits, and the learning curve counts as many as the folds.
-        let costs = [1, folds.count() * usize::from(self.learning_curve), folds.count(), usize::from(self.for_report)];
+        let costs =
+            [1, folds.count() * usize::from(self.learning_curve), folds.count() * self.repeats, usize::from(describes)];
         let share = |steps: usize| costs[..steps].iter().sum::<usize>() as f64 / costs.iter().sum::<usize>() as f64;
         let step = |step: usize| progress.part(share(step)..share(step + 1));
 
@@ -66,31 +95,15 @@ impl CrossValidation {
         let is_cheap = settings.method == Method::Auto || folds.count() <= MOST_COMPARED_FOLDS;
         let options =
             Options { compare: self.options.compare || (self.for_report && is_cheap), ..self.options.clone() };
-        let mut evaluation = cross_validated(cohort, &settings, &folds, &options, step(2))?;
+        let mut evaluation = repeated(cohort, &settings, &deals, &options, step(2))?;
         let mut notes = model.card().notes.clone();
         if folds.count() < self.folds && self.folds != LEAVE_ONE_OUT {
             notes.push(format!("There are only {} groups, so each is a fold.", folds.count()));
         }
         let skipped = learning.iter().flat_map(|curve| &curve.skipped);
         notes.extend(skipped.map(|(size, why)| format!("The learning curve lacks {size} in each group: {why}.")));
-
-        let mut posterior = model.separable_posterior();
-        if let Some(rival) = best_separable(&settings, &evaluation).filter(|_| self.for_report && posterior.is_none()) {
-            match train(cohort, &rival, step(3)) {
-                Ok(model) => posterior = model.separable_posterior(),
-                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-                Err(error) => notes.push(format!("The report lacks the posterior of ρ: {error}.")),
-            }
-        }
         evaluation.notes.extend(notes);
-        Ok(Outcome { model, settings: Some(settings), evaluation, learning, posterior })
+        let features = if describes { describe(&model, cohort, step(3))? } else { Vec::new() };
+        Ok(Outcome { model, settings: Some(settings), evaluation, learning, features })
     }
-}
-
-/// The settings of the best kernel in the comparison, which has a ρ where the model itself has none.
-fn best_separable(settings: &Settings, evaluation: &Evaluation) -> Option<Settings> {
-    let mut rivals = evaluation.comparison.iter().map(|rival| &rival.method);
-    let best = rivals.find(|name| name.starts_with(Method::Separable.name()))?;
-    let correlation = Kernel::ALL.iter().copied().find(|kernel| best.contains(kernel.name()));
-    Some(Settings { method: Method::Separable, correlation, plain: false, ..settings.clone() })
 }

@@ -1,10 +1,10 @@
 //! Leave-one-out accuracy against subjects a group: figure 1 of Wang et al. (2016).
 
-use super::resample::{Estimate, Resamples};
 use crate::cohort::Cohort;
+use crate::metrics::{Estimate, NORMAL_97_5, Resamples};
+use crate::numeric::bisection::bisect;
 use crate::numeric::summary::variance;
-use crate::study::NORMAL_97_5;
-use crate::study::plan::{Forecast, MAX_EFFECT_SIZE, Pilot, Plan, bisect};
+use crate::study::plan::{Forecast, MAX_EFFECT_SIZE, Pilot, Plan};
 use crate::train::{Folds, OperatingPoint, Settings, cross_validate};
 use crate::{ErrorKind, Progress, Result, require};
 use rand::{SeedableRng, seq::SliceRandom};

@@ -1,27 +1,32 @@
 //! Figures on held-out patients, with intervals from resampling patients.
 
+mod describe;
 mod figures;
 mod job;
 mod learning;
 mod lines;
-mod resample;
-mod sample;
+mod rivals;
 mod saved;
 
-pub use figures::{Comparison, Evaluation, ExamFigures};
+pub use crate::metrics::{Curves, Decisions, Estimate, Figures, NetBenefit, RiskGroup};
+pub use describe::Described;
+pub use figures::{Evaluation, ExamFigures};
 pub use job::{CrossValidation, LEAVE_ONE_OUT, Outcome};
 pub use learning::{EffectSizeSource, LearningCurve, LearningPoint, learning_curve};
 pub use lines::Line;
-pub use resample::Estimate;
-pub use sample::{Decisions, Figures, NetBenefit, RiskGroup};
+pub use rivals::{Comparison, Rival};
 pub use saved::of_model;
 
 use crate::cohort::Cohort;
 use crate::method::Method;
-use crate::train::{Folds, Settings, cross_validate, cross_validate_candidates};
+use crate::setting::AGAINST;
+use crate::table::{Strata, select};
+use crate::train::{Folds, HeldOut, Selection, Settings, cross_validate, cross_validate_candidates};
 use crate::{Progress, Result, require};
+use figures::Run;
 
 pub const MAX_RESAMPLES: usize = 100_000;
+pub const MAX_REPEATS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -33,11 +38,27 @@ pub struct Options {
     pub seed: u64,
     /// Whether to score each of `auto`'s candidates on the same folds.
     pub compare: bool,
+    /// The subgroups that get figures of their own.
+    pub by: Vec<Strata>,
+    pub against: Vec<Rival>,
+    /// Whether to work out [`Outcome::features`].
+    pub describe: bool,
+    /// For a saved model: the prevalence to score with, in place of its own.
+    pub prevalence: Option<f64>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { alphas: vec![0.2, 0.5, 0.8], resamples: None, seed: 0, compare: false }
+        Self {
+            alphas: vec![0.2, 0.5, 0.8],
+            resamples: None,
+            seed: 0,
+            compare: false,
+            by: Vec::new(),
+            against: Vec::new(),
+            describe: false,
+            prevalence: None,
+        }
     }
 }
 
@@ -65,19 +86,60 @@ pub fn cross_validated(
     options: &Options,
     progress: Progress,
 ) -> Result<Evaluation> {
+    repeated(cohort, settings, std::slice::from_ref(folds), options, progress)
+}
+
+/// The same over several ways of dealing the folds, whose risks are pooled.
+fn repeated(
+    cohort: &Cohort,
+    settings: &Settings,
+    deals: &[Folds],
+    options: &Options,
+    progress: Progress,
+) -> Result<Evaluation> {
     options.check()?;
-    let held_out = if !options.compare {
-        cross_validate(cohort, settings, folds, progress)?
+    let mut subsets = Vec::new();
+    for rival in &options.against {
+        if let Rival::Features { name, patterns } = rival {
+            require!(
+                subsets.iter().all(|(own, _)| own != name),
+                InvalidArgument,
+                "{AGAINST} has {name:?} twice; rename one"
+            );
+            subsets.push((name.clone(), cohort.with_features(&select(&cohort.schema().features, patterns, AGAINST)?)));
+        }
+    }
+    let steps = (deals.len() * (1 + subsets.len())) as f64;
+    let mut parts = (0..).map(|step| progress.part(f64::from(step) / steps..f64::from(step + 1) / steps));
+    let mut step = || parts.next().unwrap_or(Progress::NONE);
+    let (whole_subset, mut runs) = (Settings { selection: Selection::All, ..settings.clone() }, Vec::new());
+    for folds in deals {
+        let (own, methods) = with_methods(cohort, settings, folds, options.compare, step())?;
+        let fit = |(name, subset): &(String, Cohort)| {
+            Ok((name.clone(), cross_validate(subset, &whole_subset, folds, step())?))
+        };
+        runs.push(Run { own, methods, subsets: subsets.iter().map(fit).collect::<Result<_>>()? });
+    }
+    Ok(Evaluation::new(cohort, &runs, Some(deals[0].count()), options))
+}
+
+/// The method's own risks, and those of its rivals if they are to be compared.
+fn with_methods(
+    cohort: &Cohort,
+    settings: &Settings,
+    folds: &Folds,
+    compare: bool,
+    progress: Progress,
+) -> Result<(HeldOut, HeldOut)> {
+    const OWN_SHARE: f64 = 0.2;
+    if !compare {
+        return Ok((cross_validate(cohort, settings, folds, progress)?, HeldOut::default()));
     } else if settings.method == Method::Auto {
-        cross_validate_candidates(cohort, settings, folds, progress)?
-    } else {
-        const OWN_SHARE: f64 = 0.2;
-        let mut own = cross_validate(cohort, settings, folds, progress.part(0.0..OWN_SHARE))?;
-        let auto = Settings { selection: settings.selection.clone(), seed: settings.seed, ..Settings::default() };
-        let all = cross_validate_candidates(cohort, &auto, folds, progress.part(OWN_SHARE..1.0))?;
-        own.rivals = [vec![(Method::Auto.to_string(), all.risks)], all.rivals].concat();
-        // A rival's risks must rest on the prior that is taken out of them, and the plain `lda-bayes` has its own.
-        return Ok(Evaluation::new(cohort, &own, &all.prevalences, Some(folds.count()), options));
-    };
-    Ok(Evaluation::new(cohort, &held_out, &held_out.prevalences, Some(folds.count()), options))
+        return cross_validate_candidates(cohort, settings, folds, progress).map(|all| (all.clone(), all));
+    }
+    let own = cross_validate(cohort, settings, folds, progress.part(0.0..OWN_SHARE))?;
+    let auto = Settings { selection: settings.selection.clone(), seed: settings.seed, ..Settings::default() };
+    let mut all = cross_validate_candidates(cohort, &auto, folds, progress.part(OWN_SHARE..1.0))?;
+    all.rivals.insert(0, (Method::Auto.to_string(), all.risks.clone()));
+    Ok((own, all))
 }

@@ -1,9 +1,12 @@
 //! A saved model on a new cohort.
 
-use super::{Evaluation, Options};
+use super::figures::Run;
+use super::{Evaluation, Options, Rival};
 use crate::cohort::{Cohort, Counts, Exam};
 use crate::model::{Card, Model};
-use crate::score::{Detail, Scorer};
+use crate::score::{Detail, Flags, Scorer};
+use crate::setting::AGAINST;
+use crate::table::{Labelled, Roles, Sheets, Table, listed};
 use crate::train::HeldOut;
 use crate::{Error, ErrorKind, Progress, Result, require};
 use rayon::prelude::*;
@@ -16,7 +19,8 @@ const RUN: usize = 64;
 struct Scored {
     risks: Vec<f64>,
     any_positive: f64,
-    flagged: usize,
+    flags: Vec<Flags>,
+    alpha: f64,
 }
 
 /// Scores `cohort` as a workstation would, and gives no figures if any exam is refused: those of the rest
@@ -29,12 +33,63 @@ pub fn of_model(
     progress: Progress,
 ) -> Result<Evaluation> {
     options.check()?;
+    require!(
+        !options.against.iter().any(|rival| matches!(rival, Rival::Features { .. })),
+        InvalidArgument,
+        "a saved model is not trained again, so {AGAINST} cannot be a subset of features; give a model of that subset"
+    );
     let card = model.card();
-    check_schema(card, cohort)?;
-    let (alpha, done) = (alpha.unwrap_or(card.alpha), AtomicUsize::new(0));
+    let (own, flags) = score_cohort(model, cohort, alpha, options, progress)?;
+    let mut evaluation = Evaluation::new(cohort, &[Run { own, ..Run::default() }], None, options);
+    let count = |&(flag, name): &(Flags, &'static str)| (name, flags.iter().filter(|own| own.contains(flag)).count());
+    evaluation.flags = Flags::NAMES.iter().map(count).filter(|flag| flag.1 > 0).collect();
+    let flagged = flags.iter().filter(|flags| !flags.is_empty()).count();
+    if flagged > 0 {
+        let kinds = listed(evaluation.flags.iter().map(|(name, count)| format!("{count} {name}")), Flags::NAMES.len());
+        let note =
+            format!("The model flagged {flagged} of the {} ROIs ({kinds}). They count in the figures.", cohort.len());
+        evaluation.notes.push(note);
+    }
+    let size = |counts: Counts| (counts.patients, counts.rois, counts.positives);
+    if size(evaluation.counts) == size(card.counts) {
+        let note = "This table has as many patients, ROIs and positives as the training table. If it is that table, \
+                    nothing was held out and the figures flatter the model.";
+        evaluation.notes.push(note.into());
+    }
+    Ok(evaluation)
+}
+
+impl Rival {
+    /// A second model's risks for the table, which it reads by its own features.
+    pub fn of_model(name: String, model: &Arc<Model>, table: &Table, sheets: &Sheets, roles: &Roles) -> Result<Self> {
+        let mut values = vec![f64::NAN; table.len()];
+        let mut score = || {
+            let Labelled { cohort, places, .. } =
+                table.clone().into_cohort(sheets.clone(), roles, Some(&model.card().schema()))?;
+            let scored = score_cohort(model, &cohort, None, &Options::default(), Progress::NONE);
+            let risks = scored.map_err(|error| places.locate(error))?.0.risks;
+            cohort.source_rows().iter().zip(risks).for_each(|(&row, risk)| values[row] = risk);
+            Ok(())
+        };
+        score().map_err(|error: Error| error.within(&name))?;
+        Ok(Self::Risks { name, values })
+    }
+}
+
+/// Also gives each ROI's flags.
+pub(in crate::study) fn score_cohort(
+    model: &Arc<Model>,
+    cohort: &Cohort,
+    alpha: Option<f64>,
+    options: &Options,
+    progress: Progress,
+) -> Result<(HeldOut, Vec<Flags>)> {
+    check_schema(model.card(), cohort)?;
+    let done = AtomicUsize::new(0);
     let score_run = |exams: &[Exam]| -> Result<Vec<Result<Scored>>> {
         let mut scorer = Scorer::new(model.clone(), &cohort.schema().features)?;
-        scorer.set_alpha(alpha)?;
+        alpha.map(|alpha| scorer.set_alpha(alpha)).transpose()?;
+        options.prevalence.map(|prevalence| scorer.set_prevalence(prevalence)).transpose()?;
         scorer.set_seed(options.seed);
         progress.report(done.fetch_add(exams.len(), Ordering::Relaxed) as f64 / cohort.exams().len() as f64)?;
         Ok(exams.iter().map(|exam| score(&mut scorer, cohort, exam)).collect())
@@ -48,27 +103,14 @@ pub fn of_model(
             "The model refuses {refused} of {count} exams, so there are no figures; scoring the table names each"
         ))
     })?;
-
     let held_out = HeldOut {
         risks: scored.iter().flat_map(|exam| &exam.risks).copied().collect(),
-        alphas: vec![alpha; cohort.len()],
-        prevalences: vec![model.prevalence(); cohort.len()],
+        alphas: vec![scored[0].alpha; cohort.len()],
+        prevalences: vec![options.prevalence.unwrap_or(model.prevalence()); cohort.len()],
         any_positive: scored.iter().map(|exam| exam.any_positive).collect(),
         ..HeldOut::default()
     };
-    let mut evaluation = Evaluation::new(cohort, &held_out, &[], None, options);
-    let flagged: usize = scored.iter().map(|exam| exam.flagged).sum();
-    if flagged > 0 {
-        let note = format!("The model flagged {flagged} of the {} ROIs. They count in the figures.", cohort.len());
-        evaluation.notes.push(note);
-    }
-    let size = |counts: Counts| (counts.patients, counts.rois, counts.positives);
-    if size(evaluation.counts) == size(card.counts) {
-        let note = "This table has as many patients, ROIs and positives as the training table. If it is that table, \
-                    nothing was held out and the figures flatter the model.";
-        evaluation.notes.push(note.into());
-    }
-    Ok(evaluation)
+    Ok((held_out, scored.into_iter().flat_map(|exam| exam.flags).collect()))
 }
 
 fn check_schema(card: &Card, cohort: &Cohort) -> Result<()> {
@@ -104,6 +146,7 @@ fn score(scorer: &mut Scorer, cohort: &Cohort, exam: &Exam) -> Result<Scored> {
     Ok(Scored {
         risks: assessment.risks().to_vec(),
         any_positive: assessment.any_positive(),
-        flagged: assessment.flags().iter().filter(|flags| !flags.is_empty()).count(),
+        flags: assessment.flags().to_vec(),
+        alpha: assessment.alpha(),
     })
 }

@@ -8,8 +8,6 @@ mod quadrature;
 mod risk;
 
 pub use pilot::Pilot;
-#[cfg(feature = "train")]
-pub(super) use quadrature::bisect;
 pub use risk::{Clustering, RiskPlan, RiskSize};
 
 use crate::limits::MAX_WIDE_FEATURES;

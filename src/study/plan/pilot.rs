@@ -1,9 +1,9 @@
 //! The effect size from a pilot study, less the bias of a small sample.
 
-use super::quadrature::bisect;
 use crate::limits::MAX_FEATURES;
+use crate::metrics::NORMAL_97_5;
+use crate::numeric::bisection::bisect;
 use crate::numeric::refill;
-use crate::study::NORMAL_97_5;
 use crate::{Error, ErrorKind, Result, require};
 use nalgebra::{DMatrix, DVector};
 

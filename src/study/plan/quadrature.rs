@@ -1,12 +1,12 @@
 //! Quadrature for a smooth density with one peak, however narrow.
 
+use crate::numeric::bisection::bisect;
 use crate::numeric::special::log_sum_exp;
 use std::f64::consts::PI;
 
 const NODES: usize = 32;
 /// A density is ignored where it is this many nats under its peak.
 const DEPTH: f64 = 25.0;
-const SEARCH_STEPS: usize = 32;
 
 /// (node, weight), with weights that sum to 1.
 pub type Rule = Vec<(f64, f64)>;
@@ -49,13 +49,4 @@ impl Legendre {
         let nodes = self.0.map(|(node, _)| start + (end - start) * node);
         (nodes, std::array::from_fn(|index| self.0[index].1 + (end - start).ln() + log_density(nodes[index])))
     }
-}
-
-/// The point between `from` and `to` at which `holds` stops being true.
-pub fn bisect(mut from: f64, mut to: f64, holds: impl Fn(f64) -> bool) -> f64 {
-    for _ in 0..SEARCH_STEPS {
-        let middle = from.midpoint(to);
-        if holds(middle) { from = middle } else { to = middle }
-    }
-    from.midpoint(to)
 }

@@ -1,9 +1,10 @@
 //! The size of a study whose risks are to be trusted, and not only its labels: the three criteria of Riley et al.
 //! (Stat Med 38:1276, 2019), widened by the design effect of a patient's ROIs being alike.
 
-use super::quadrature::{Legendre, bisect};
+use super::quadrature::Legendre;
 use super::{MAX_EFFECT_SIZE, MAX_PER_GROUP, Plan};
 use crate::cohort::Cohort;
+use crate::numeric::bisection::bisect;
 use crate::numeric::special::{logit, normal_cdf, softplus};
 use crate::{Result, require};
 use std::collections::BTreeMap;

@@ -190,7 +190,7 @@ fn of_risks(plan: &Plan, risks: &RiskPlan, per_group: Option<usize>) -> Result<V
 }
 
 fn read_pilot(table: &CohortArgs, path: &PathBuf) -> Result<Seen> {
-    let cohort = table.cohort(std::slice::from_ref(path))?.cohort;
+    let cohort = table.cohort(std::slice::from_ref(path), None)?.cohort;
     let clustering = Clustering::of(&cohort);
     let pilot = Pilot::clustered(cohort.values(), cohort.width(), cohort.labels(), clustering.design_effect())?;
     let incomplete = cohort.len() - pilot.subjects.iter().sum::<usize>();

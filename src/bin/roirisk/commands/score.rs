@@ -1,6 +1,6 @@
 //! `roirisk score`
 
-use super::settings::share;
+use super::settings::{CostArgs, share};
 use crate::input::{FormatArgs, RoleArgs};
 use crate::output::{self, Bar, Row};
 use anyhow::{Context, Result};
@@ -27,9 +27,8 @@ pub struct Args {
     model: PathBuf,
     /// CSV or .xlsx, with a row for each ROI; - is standard input
     table: PathBuf,
-    /// The cost of a miss; a false alarm costs 1 − A [default: the model's]
-    #[arg(long, value_name = "A", value_parser = share)]
-    alpha: Option<f64>,
+    #[command(flatten)]
+    cost: CostArgs,
     /// The share of ROIs that are positive among patients like these [default: that of training]
     #[arg(long, value_name = "P", value_parser = share)]
     prevalence: Option<f64>,
@@ -77,7 +76,7 @@ pub fn run(args: Args) -> Result<()> {
     let exams = batch::exams(&model, &table, &roles)?;
     exams.notes.iter().for_each(output::note);
     let options = Options {
-        alpha: args.alpha,
+        alpha: args.cost.alpha(),
         prevalence: args.prevalence,
         engine: match args.engine {
             EngineName::Auto => Engine::Auto,

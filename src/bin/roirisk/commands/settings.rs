@@ -32,6 +32,23 @@ fn beta_prior(text: &str) -> Result<(f64, f64), &'static str> {
     text.split_once(',').and_then(|(a, b)| shape(a).zip(shape(b))).ok_or("give two positive numbers, such as 10,10")
 }
 
+/// Two ways to say where a risk becomes a positive label.
+#[derive(Clone, clap::Args)]
+pub struct CostArgs {
+    /// The cost of a miss; a false alarm costs 1 − A [default: 0.5, or the model's]
+    #[arg(long, value_name = "A", value_parser = share)]
+    alpha: Option<f64>,
+    /// Call an ROI positive above this risk. It is --alpha 1−T
+    #[arg(long, value_name = "T", value_parser = share, conflicts_with = "alpha")]
+    threshold: Option<f64>,
+}
+
+impl CostArgs {
+    pub fn alpha(&self) -> Option<f64> {
+        self.alpha.or(self.threshold.map(|threshold| 1.0 - threshold))
+    }
+}
+
 #[derive(Clone, clap::Args)]
 pub struct SettingsArgs {
     /// The method; auto compares the others and mixes the best
@@ -52,11 +69,10 @@ pub struct SettingsArgs {
     /// The Beta prior on ρ of full inference
     #[arg(long, value_name = "A,B", default_value = "1,1", value_parser = beta_prior, help_heading = "Method")]
     pub rho_prior: (f64, f64),
-    /// The cost of a miss; a false alarm costs 1 − A [default: 0.5]
-    #[arg(long, value_name = "A", value_parser = share, help_heading = "Method")]
-    pub alpha: Option<f64>,
+    #[command(flatten)]
+    pub cost: CostArgs,
     /// Choose the least α that reaches this sensitivity on held-out patients
-    #[arg(long, value_name = "S", conflicts_with = "alpha", help_heading = "Method")]
+    #[arg(long, value_name = "S", conflicts_with_all = ["alpha", "threshold"], help_heading = "Method")]
     pub sensitivity: Option<f64>,
     /// A named set of features to compare with the others; give one for each. * stands for any text
     #[arg(long, value_name = "NAME=A,B,...", value_parser = assignment, help_heading = "Method")]
@@ -82,7 +98,7 @@ impl SettingsArgs {
             subsets.push((name.clone(), chosen.into_iter().map(|feature| features[feature].clone()).collect()));
         }
         let defaults = Settings::default();
-        let chosen = self.sensitivity.map(OperatingPoint::Sensitivity).or(self.alpha.map(OperatingPoint::Alpha));
+        let chosen = self.sensitivity.map(OperatingPoint::Sensitivity).or(self.cost.alpha().map(OperatingPoint::Alpha));
         Ok(Settings {
             method: self.method,
             plain: self.plain,

@@ -42,7 +42,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     destination::check(&args.output, Kind::Model)?;
-    let Labelled { cohort, places, .. } = args.cohort.cohort(&args.tables)?;
+    let Labelled { cohort, places, .. } = args.cohort.cohort(&args.tables, None)?;
     let features = &cohort.schema().features;
     let mut units = BTreeMap::new();
     for (pattern, unit) in &args.unit {

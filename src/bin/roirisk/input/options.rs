@@ -181,17 +181,13 @@ pub struct CohortArgs {
 }
 
 impl CohortArgs {
-    /// Reads the tables as one cohort, and says on standard error which columns it used and left.
-    pub fn cohort(&self, paths: &[PathBuf]) -> Result<Labelled> {
-        self.read(paths, None)
+    /// Reads the tables as one cohort, and says on standard error which columns it used and left. With `trained`, the
+    /// cohort has that model's features, classes and extractor settings.
+    pub fn cohort(&self, paths: &[PathBuf], trained: Option<&Schema>) -> Result<Labelled> {
+        self.read(paths)?.into_cohort(trained)
     }
 
-    /// The same, with the features, classes and extractor settings of a trained model.
-    pub fn cohort_for(&self, paths: &[PathBuf], trained: &Schema) -> Result<Labelled> {
-        self.read(paths, Some(trained))
-    }
-
-    fn read(&self, paths: &[PathBuf], trained: Option<&Schema>) -> Result<Labelled> {
+    pub fn read(&self, paths: &[PathBuf]) -> Result<Input> {
         let mut roles = Roles {
             label: self.label.clone(),
             positive: self.positive.clone(),
@@ -221,11 +217,20 @@ impl CohortArgs {
         let labels =
             self.labels.as_ref().map(|path| read_beside(path, self.labels_sheet.as_ref(), LABELS_SHEET, options));
         let sheets = Sheets { labels: labels.transpose()?, joined: self.roles.sheets(options)? };
-        let table = Table::stack(tables)?;
-        let labelled = match trained {
-            Some(trained) => table.into_cohort_for(sheets, &roles, trained)?,
-            None => table.into_cohort(sheets, &roles)?,
-        };
+        Ok(Input { table: Table::stack(tables)?, sheets, roles })
+    }
+}
+
+/// Labelled tables as they were read.
+pub struct Input {
+    pub table: Table,
+    pub sheets: Sheets,
+    pub roles: Roles,
+}
+
+impl Input {
+    pub fn into_cohort(self, trained: Option<&Schema>) -> Result<Labelled> {
+        let labelled = self.table.into_cohort(self.sheets, &self.roles, trained)?;
         output::say(&labelled.summary);
         Ok(labelled)
     }

@@ -2,14 +2,14 @@
 
 mod results;
 
+use super::score::read_model;
 use super::settings::{SettingsArgs, share};
 use crate::input::CohortArgs;
 use crate::output::{Bar, note, usage};
 use anyhow::Result;
-use roirisk::cohort::Cohort;
 use roirisk::formats::destination::{self, Kind};
 use roirisk::formats::report::Report;
-use roirisk::study::evaluate::{self, CrossValidation, LEAVE_ONE_OUT, Options, Outcome};
+use roirisk::study::evaluate::{CrossValidation, LEAVE_ONE_OUT, Options, Outcome, Rival};
 use roirisk::table::Labelled;
 use roirisk::train::{OperatingPoint, Settings};
 use std::path::{Path, PathBuf};
@@ -22,9 +22,27 @@ pub struct Args {
     /// The number of folds, or loo to leave out one patient (or one --group) at a time
     #[arg(long, value_name = "K|loo", default_value = "5", value_parser = fold_count)]
     folds: usize,
+    /// Deal the folds this many times, and pool the risks
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    repeats: usize,
     /// Test this saved model on the tables, and train nothing
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["folds", "compare", "learning_curve"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["folds", "repeats", "compare", "learning_curve"])]
     model: Option<PathBuf>,
+    /// Score with this share of positive ROIs in place of the saved model's
+    #[arg(long, value_name = "P", value_parser = share, requires = "model")]
+    prevalence: Option<f64>,
+    /// Also give the figures for each value of these columns, such as the site
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    by: Vec<String>,
+    /// Compare with a column such as PI-RADS, a model file, or the same training on some features; repeat it for others
+    #[arg(long, value_name = "COLUMN|MODEL|NAME=A,B,...")]
+    against: Vec<String>,
+    /// Add each feature's missing values, quartiles and effect on the risks
+    #[arg(long)]
+    describe: bool,
+    /// Write each row's held-out risk
+    #[arg(long, value_name = "FILE.csv")]
+    risks: Option<PathBuf>,
     /// Give sensitivity and specificity at these costs of a miss, as well as at the model's
     #[arg(long, value_name = "A,...", value_delimiter = ',', default_value = "0.2,0.5,0.8", value_parser = share)]
     alphas: Vec<f64>,
@@ -59,44 +77,63 @@ fn fold_count(text: &str) -> Result<usize, &'static str> {
 
 pub fn run(args: Args) -> Result<()> {
     args.report.iter().try_for_each(|report| destination::check(report, Kind::Report))?;
-    let (seed, compare) = (args.settings.seed, args.compare);
-    let options = Options { alphas: args.alphas.clone(), resamples: args.resamples, seed, compare };
-    let (cohort, outcome) = match &args.model {
-        Some(path) => test_model(path, &args, &options)?,
-        None => cross_validate(&args, options)?,
+    args.risks.iter().try_for_each(|risks| destination::check(risks, Kind::Risks))?;
+    let model = args.model.as_deref().map(read_model).transpose()?;
+    let (labelled, against) = read(&args, model.as_ref().map(|model| model.card().schema()).as_ref())?;
+    let Labelled { cohort, places, strata, .. } = labelled;
+    let settings = args.settings.settings(&cohort.schema().features)?;
+    let Args { folds, repeats, learning_curve, effect_size, resamples, compare, prevalence, .. } = args;
+    let (seed, for_report) = (settings.seed, args.report.is_some());
+    let describe = args.describe || for_report;
+    let options = Options { alphas: args.alphas, resamples, seed, compare, by: strata, against, describe, prevalence };
+    let outcome = if let Some(model) = model {
+        let alpha = args.settings.cost.alpha();
+        if settings
+            != (Settings { operating_point: OperatingPoint::Alpha(alpha.unwrap_or(0.5)), seed, ..Settings::default() })
+        {
+            return Err(usage("--model trains nothing, so of the method's options it takes only --seed"));
+        }
+        Bar::during("Scoring", |progress| Outcome::of_saved(model, &cohort, alpha, &options, progress))
+    } else {
+        let job = CrossValidation { folds, repeats, options, learning_curve, effect_size, for_report };
+        Bar::during("Cross-validating", |progress| job.run(&cohort, settings, progress))
     };
-    let Outcome { model, evaluation, learning, .. } = &outcome;
-    evaluation.notes.iter().for_each(note);
+    let mut outcome = outcome.map_err(|error| places.locate(error))?;
+    outcome.evaluation.notes.iter().for_each(note);
     if let Some(path) = &args.report {
         let report = Report::new(&args.tables, seed, &cohort, &outcome);
         destination::write(path, Kind::Report, report.html()?.as_bytes())?;
     }
-    if args.json {
-        results::print_json(evaluation, learning.as_ref(), model)
-    } else {
-        results::print_table(evaluation, learning.as_ref())
+    if let Some(path) = &args.risks {
+        destination::write(path, Kind::Risks, &results::risks(&outcome.evaluation, &cohort, &places)?)?;
     }
+    outcome.features.retain(|_| args.describe);
+    if args.json { results::print_json(&outcome) } else { results::print_table(&outcome) }
 }
 
-fn test_model(path: &Path, args: &Args, options: &Options) -> Result<(Cohort, Outcome)> {
-    let model = super::score::read_model(path)?;
-    let schema = model.card().schema();
-    let given = args.settings.settings(&schema.features)?;
-    let operating_point = OperatingPoint::Alpha(args.settings.alpha.unwrap_or(0.5));
-    if given != (Settings { operating_point, seed: given.seed, ..Settings::default() }) {
-        return Err(usage("--model trains nothing, so of the method's options it takes only --alpha and --seed"));
+/// The cohort, and what it is compared with.
+fn read(args: &Args, trained: Option<&roirisk::cohort::Schema>) -> Result<(Labelled, Vec<Rival>)> {
+    let (mut input, mut rivals) = (args.table.read(&args.tables)?, Vec::new());
+    let mut columns = Vec::new();
+    for given in &args.against {
+        let (is_column, path) = (input.table.find(given)?.is_some(), Path::new(given));
+        match given.split_once('=') {
+            _ if !is_column && path.is_file() => {
+                // A folder's name can identify a person or a machine.
+                let name = path.file_name().unwrap_or_default().display().to_string();
+                rivals.push(Rival::of_model(name, &read_model(path)?, &input.table, &input.sheets, &input.roles)?);
+            }
+            Some((name, list)) if !is_column => {
+                rivals.push(Rival::Features {
+                    name: name.into(),
+                    patterns: list.split(',').map(str::to_owned).collect(),
+                });
+            }
+            _ => columns.push(given.clone()),
+        }
     }
-    let Labelled { cohort, places, .. } = args.table.cohort_for(&args.tables, &schema)?;
-    let evaluation =
-        Bar::during("Scoring", |progress| evaluate::of_model(&model, &cohort, args.settings.alpha, options, progress));
-    Ok((cohort, Outcome::of_saved(model, evaluation.map_err(|error| places.locate(error))?)))
-}
-
-fn cross_validate(args: &Args, options: Options) -> Result<(Cohort, Outcome)> {
-    let Labelled { cohort, places, .. } = args.table.cohort(&args.tables)?;
-    let settings = args.settings.settings(&cohort.schema().features)?;
-    let Args { folds, learning_curve, effect_size, .. } = *args;
-    let job = CrossValidation { folds, options, learning_curve, effect_size, for_report: args.report.is_some() };
-    let outcome = Bar::during("Cross-validating", |progress| job.run(&cohort, settings, progress));
-    Ok((cohort, outcome.map_err(|error| places.locate(error))?))
+    (input.roles.by, input.roles.against) = (args.by.clone(), columns);
+    let mut labelled = input.into_cohort(trained)?;
+    rivals.extend(labelled.scores.drain(..).map(|(name, values)| Rival::Score { name, values }));
+    Ok((labelled, rivals))
 }

@@ -1,8 +1,8 @@
 //! Intervals from resampling patients, since a patient's ROIs are not independent.
 
+use super::NORMAL_97_5;
+use crate::numeric::bisection::bisect;
 use crate::numeric::summary::quantile;
-use crate::study::NORMAL_97_5;
-use crate::study::plan::bisect;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -16,6 +16,13 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    pub const UNDEFINED: Self = Self::exact(f64::NAN);
+
+    /// With no interval.
+    pub const fn exact(value: f64) -> Self {
+        Self { value, low: f64::NAN, high: f64::NAN }
+    }
+
     /// A share of `count` independent trials, with Wilson's interval.
     fn share(value: f64, count: usize) -> Self {
         let pull = NORMAL_97_5 * NORMAL_97_5 / count as f64;
@@ -25,13 +32,13 @@ impl Estimate {
     }
 
     /// No narrower than independent trials would make it. Resampling alone gives 10 of 10 the interval [1, 1].
-    pub(super) fn as_share_of(self, count: usize) -> Self {
+    pub fn as_share_of(self, count: usize) -> Self {
         self.spanning(Self::share(self.value, count))
     }
 
     /// The same for an AUC, by a score interval on Hanley and McNeil's variance.
-    pub(super) fn as_auc_of(self, labels: &[bool]) -> Self {
-        let (cases, positives) = (labels.len() as f64, labels.iter().filter(|&&label| label).count() as f64);
+    pub fn as_auc_of(self, cases: usize, positives: usize) -> Self {
+        let (cases, positives) = (cases as f64, positives as f64);
         let is_plausible = |auc: f64| {
             let shared = (cases / 2.0 - 1.0) * ((1.0 - auc) / (2.0 - auc) + auc / (1.0 + auc));
             let variance = auc * (1.0 - auc) * (1.0 + shared) / (positives * (cases - positives));
@@ -54,6 +61,11 @@ pub struct Resamples {
 }
 
 impl Resamples {
+    /// 1,000, falling to 200 for the largest samples.
+    pub fn usual_count(cases: usize) -> usize {
+        (50_000_000 / cases.max(1)).clamp(200, 1_000)
+    }
+
     /// `figures` is given how often each patient was drawn.
     pub fn estimate<const N: usize>(&self, figures: impl Fn(&[f64]) -> [f64; N] + Sync) -> [Estimate; N] {
         self.estimate_many(|weights| figures(weights).to_vec()).try_into().expect("there are N figures")
