@@ -177,8 +177,12 @@ impl Exam {
         notes.extend(organs.map(|name| format!("'{name}' encloses another ROI, so it was not scored")));
         let unused = self.supplied.len() - self.supplied_for(card).count();
         notes.extend((unused > 0).then(|| format!("the model does not use {unused} of the posted features")));
+        let confirmed = self.check_radiomics(card).unwrap_or_default();
         let is_unconfirmed = |(name, value): &&(String, String)| {
-            !is_unit_setting(name) && !same_setting(value, "") && !self.settings.contains_key(&name.to_lowercase())
+            !is_unit_setting(name)
+                && !confirmed.contains(&name.as_str())
+                && !same_setting(value, "")
+                && !self.settings.contains_key(&name.to_lowercase())
         };
         let unconfirmed = card.extractor_settings.iter().filter(is_unconfirmed);
         let unconfirmed = crate::error::listed(unconfirmed.map(|(name, value)| format!("{name} '{value}'")), 20);
@@ -190,7 +194,12 @@ impl Exam {
         notes
     }
 
+    fn check_radiomics<'a>(&self, card: &'a Card) -> Result<Vec<&'a str>> {
+        self.measured.radiomics.as_ref().map_or(Ok(Vec::new()), |own| own.check(&self.measured.maps, card))
+    }
+
     fn check_settings(&self, card: &Card) -> Result<()> {
+        self.check_radiomics(card)?;
         for (name, trained) in &card.extractor_settings {
             require!(
                 self.settings.get(&name.to_lowercase()).is_none_or(|own| same_setting(own, trained)),

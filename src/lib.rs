@@ -13,6 +13,8 @@ pub mod limits;
 
 pub mod numeric;
 
+pub mod radiomics;
+
 pub mod cohort;
 
 pub mod table;

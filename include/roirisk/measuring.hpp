@@ -245,6 +245,14 @@ class Measurement : public detail::Owner<roirisk_measurement, roirisk_measuremen
   void set_progress(std::function<Progress(double)> callback) {
     watch_.set(roirisk_measurement_set_progress, get(), std::move(callback));
   }
+  /// `parameters` is the text of a pyradiomics parameter file. With none, it takes pyradiomics' defaults.
+  void set_radiomics(const std::string &parameters = {}) {
+    detail::call(roirisk_measurement_set_radiomics, get(), detail::c_text(parameters));
+  }
+  /// Takes a `Model`, and computes the radiomics features that it needs.
+  void set_model(const detail::Owner<roirisk_model, roirisk_model_free> &model) {
+    detail::call(roirisk_measurement_set_model, get(), model.get());
+  }
   void add(const std::string &map, const Image &image, Pixels pixels) {
     watch_.call(roirisk_measurement_add, get(), detail::c_text(map), image.describing(pixels), pixels.data,
                 pixels.bytes);

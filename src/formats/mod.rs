@@ -18,6 +18,9 @@ pub mod volume;
 #[cfg(feature = "save")]
 pub mod destination;
 
+#[cfg(feature = "parameters")]
+pub mod parameters;
+
 #[cfg(feature = "report")]
 pub mod report;
 

@@ -63,6 +63,14 @@ pub(super) struct Values {
 }
 
 impl Values {
+    pub fn apply(&self, stored: &mut [f64]) {
+        let RealWorld { rescale, first, last } = self.mapping;
+        let is_total = first == f64::NEG_INFINITY && last == f64::INFINITY && self.padding[0].is_nan();
+        if !is_total || rescale != Rescale::default() {
+            stored.iter_mut().for_each(|value| *value = self.of(*value));
+        }
+    }
+
     #[inline]
     pub fn of(&self, stored: f64) -> f64 {
         let RealWorld { rescale, first, last } = self.mapping;

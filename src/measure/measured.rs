@@ -4,6 +4,7 @@ use super::drawing::{Backdrop, Likelihood};
 use super::geometry::Lattice;
 use super::image::Placement;
 use super::outline::all_edges;
+use super::radiomics::Radiomics;
 use super::region::Region;
 use super::runs::Run;
 use super::statistics::has_map_unit;
@@ -20,7 +21,7 @@ pub struct Measured {
     pub maps: Vec<String>,
     /// The unit of each map, or "" if it is unknown.
     pub units: Vec<String>,
-    /// `volume_mm3`, then each map's statistics.
+    /// `volume_mm3`, then each map's statistics, then each map's radiomics features.
     pub columns: Vec<String>,
     /// ROIs × columns, row by row. NaN is a missing value.
     pub features: Vec<f64>,
@@ -30,6 +31,7 @@ pub struct Measured {
     pub notes: Vec<String>,
     /// The number and name of each segment that gave no ROI.
     pub unused: Vec<(u32, String)>,
+    pub radiomics: Option<Arc<Radiomics>>,
     /// Of each map.
     pub(super) lattices: Vec<Lattice>,
     pub(super) regions: Arc<Vec<Region>>,
@@ -59,7 +61,7 @@ impl Measured {
     /// The unit of each column, or "" if it has none or it is unknown.
     pub fn column_units(&self) -> impl Iterator<Item = &str> {
         let of_maps = self.units.iter().flat_map(|unit| has_map_unit().map(move |has| if has { unit } else { "" }));
-        ["mm3"].into_iter().chain(of_maps)
+        ["mm3"].into_iter().chain(of_maps).chain(std::iter::repeat("")).take(self.columns.len())
     }
 
     /// The voxels of any slice or volume whose centres lie in an ROI. On a map, they are those that were measured.
@@ -125,7 +127,7 @@ impl MeasuredFlags {
     pub const FRACTIONAL: Self = Self(16);
     /// Voxels that are NaN, infinite, padding or outside the real-world value map were left out.
     pub const NAN_VOXELS: Self = Self(32);
-    /// It is so small that it holds no voxel centre of some map, whose features are missing.
+    /// It holds no voxel centre of some map, or too few for radiomics. Those features are missing.
     pub const TOO_SMALL: Self = Self(64);
 
     /// The name of each bit, from the lowest.

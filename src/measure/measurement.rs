@@ -8,15 +8,20 @@ use super::lists::{collect, push};
 use super::measured::{Measured, MeasuredFlags, Outline, Roi, same_name};
 use super::mistakes::check_geometry;
 use super::outline::outer_edge;
+use super::radiomics::Radiomics;
 use super::region::Region;
 use super::runs::{Run, voxel_count};
 use super::stack::Stack;
 use super::statistics::{Summary, feature_names, summarise};
+use super::surroundings::{self, Surroundings};
+use crate::radiomics::Features;
 use crate::{Error, ErrorKind, Progress, Result, require};
 use std::sync::Arc;
 
 /// Bytes of a unit's name.
 const MAX_UNIT: usize = 64;
+/// Of the progress, where radiomics follows.
+const STATISTICS_SHARE: f64 = 0.1;
 
 /// ROIs that wait for their maps. Like a [`Segmentation`](super::Segmentation), it keeps the error of a failed `add`.
 #[derive(Debug)]
@@ -26,6 +31,7 @@ pub struct Measurement {
     regions: Arc<Vec<Region>>,
     /// In the order of their names.
     maps: Vec<Map>,
+    radiomics: Option<Arc<Radiomics>>,
     failure: Option<Error>,
 }
 
@@ -48,6 +54,9 @@ struct Map {
     name: String,
     unit: String,
     state: State,
+    /// For radiomics: what is kept while slices come, and then each ROI's features.
+    surroundings: Surroundings,
+    features: Vec<Features>,
 }
 
 #[derive(Debug)]
@@ -83,7 +92,22 @@ struct Reading {
 
 impl Measurement {
     pub(super) fn new(mut chosen: Rois) -> Self {
-        Self { regions: Arc::new(std::mem::take(&mut chosen.regions)), chosen, maps: Vec::new(), failure: None }
+        Self {
+            regions: Arc::new(std::mem::take(&mut chosen.regions)),
+            chosen,
+            maps: Vec::new(),
+            radiomics: None,
+            failure: None,
+        }
+    }
+
+    /// Adds radiomics columns after the statistics. It must come before the first map.
+    pub fn set_radiomics(&mut self, radiomics: Arc<Radiomics>) -> Result<()> {
+        self.change(|this| {
+            require!(this.maps.is_empty(), InvalidArgument, "a map was added already; ask for radiomics before that");
+            this.radiomics = Some(radiomics);
+            Ok(())
+        })
     }
 
     /// Whether any pixel of a slice may be read. If not, [`Pixels::blank`](super::Pixels::blank) can stand in for them.
@@ -92,7 +116,8 @@ impl Measurement {
             let extents = self.regions.iter().map(|region| region.extent_on(&plane.grid));
             extents.into_iter().any(|[low, high]| low.z <= 0.0 && high.z >= 0.0)
         };
-        Plane::from_dicom(slice, [1, 1]).is_ok_and(crosses)
+        self.radiomics.as_ref().is_some_and(|own| own.reads_around())
+            || Plane::from_dicom(slice, [1, 1]).is_ok_and(crosses)
     }
 
     /// Records that a map could not even be passed to [`Self::add`], so that the rest is not taken for the whole.
@@ -108,7 +133,10 @@ impl Measurement {
     pub fn add_watched(&mut self, map: &str, image: &Image, progress: Progress) -> Result<()> {
         self.change(|measurement| {
             check_name(map)?;
-            measurement.read(map, image, progress).map_err(|error| of_map(map, error))
+            let share = if measurement.radiomics.is_some() { STATISTICS_SHARE } else { 1.0 };
+            let outcome = measurement.read(map, image, progress.part(0.0..share));
+            let outcome = outcome.and_then(|()| measurement.read_radiomics(map, image, progress.part(share..1.0)));
+            outcome.map_err(|error| of_map(map, error))
         })
     }
 
@@ -125,7 +153,8 @@ impl Measurement {
         }
         self.change(|this| this.check_masks(None))?;
         let maps = collect(self.maps.iter().map(|map| map.name.clone()))?;
-        let (columns, lattices) = (collect(feature_names(&maps))?, collect(self.lattices().map(|(_, of)| of))?);
+        let columns = feature_names(&maps).chain(self.radiomics.iter().flat_map(|own| own.columns(&maps)));
+        let (columns, lattices) = (collect(columns)?, collect(self.lattices().map(|(_, of)| of))?);
         let finest = lattices.iter().min_by(|a, b| a.grid.voxel_volume().total_cmp(&b.grid.voxel_volume()));
         let (mut rois, mut features, mut xyz_mm) = (collect(self.chosen.rois.iter().cloned())?, Vec::new(), Vec::new());
         features.try_reserve_exact(rois.len() * columns.len())?;
@@ -139,10 +168,26 @@ impl Measurement {
                 roi.flags |= readings[at].flags;
                 push(&mut roi.outlines, readings[at].outline.clone())?;
             }
+            for own in self.maps.iter().filter_map(|map| map.features.get(at)) {
+                features.extend(&own.values);
+                roi.flags |= if own.is_too_small { MeasuredFlags::TOO_SMALL } else { MeasuredFlags::default() };
+            }
         }
         let units = collect(self.maps.iter().map(|map| map.unit.clone()))?;
         let (notes, unused, regions) = (self.chosen.notes.clone(), self.chosen.unused.clone(), self.regions.clone());
-        Ok(Measured { rois, maps, units, columns, features, xyz_mm, notes, unused, lattices, regions })
+        Ok(Measured {
+            rois,
+            maps,
+            units,
+            columns,
+            features,
+            xyz_mm,
+            notes,
+            unused,
+            radiomics: self.radiomics.clone(),
+            lattices,
+            regions,
+        })
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
@@ -193,8 +238,23 @@ impl Measurement {
             }
             _ => return Err(Error::new(ErrorKind::InvalidArgument, "it was given twice; give each map its own name")),
         };
-        push(&mut self.maps, Map { name: name.into(), unit: image.unit.trim().into(), state })?;
+        let (surroundings, features) = Default::default();
+        push(&mut self.maps, Map { name: name.into(), unit: image.unit.trim().into(), state, surroundings, features })?;
         self.maps.sort_by_cached_key(|map| map.name.to_lowercase());
+        Ok(())
+    }
+
+    fn read_radiomics(&mut self, name: &str, image: &Image, progress: Progress) -> Result<()> {
+        let extractor = self.radiomics.as_ref().and_then(|radiomics| radiomics.extractor(name));
+        let Some((extractor, map)) = extractor.zip(self.maps.iter_mut().find(|map| same_name(&map.name, name))) else {
+            return Ok(());
+        };
+        match image.shape()? {
+            Shape::Slice(plane) => map.surroundings.add(extractor, &self.regions, &plane, image)?,
+            Shape::Volume(lattice) => {
+                map.features = surroundings::of_volume(extractor, &self.regions, &lattice, image, progress)?;
+            }
+        }
         Ok(())
     }
 
@@ -216,9 +276,14 @@ impl Measurement {
         let State::Open { stack, samples, .. } = &mut self.maps[map].state else { return Ok(()) };
         let (lattice, samples) = (stack.whole()?, std::mem::take(samples));
         self.check_cover(&self.maps[map].name, &lattice)?;
-        let mut readings = Vec::new();
+        let (mut readings, own, mut share) = (Vec::new(), &mut self.maps[map], 0.0);
+        if let Some(extractor) = self.radiomics.as_ref().and_then(|radiomics| radiomics.extractor(&own.name)) {
+            share = 1.0 - STATISTICS_SHARE;
+            let surroundings = std::mem::take(&mut own.surroundings);
+            own.features = surroundings.measure(extractor, &self.regions, &lattice, progress.part(0.0..share))?;
+        }
         for sample in samples {
-            progress.report(readings.len() as f64 / self.regions.len() as f64)?;
+            progress.part(share..1.0).report(readings.len() as f64 / self.regions.len() as f64)?;
             push(&mut readings, sample.reading()?)?;
         }
         self.maps[map].state = State::Done { lattice: lattice.into(), readings };
@@ -289,7 +354,7 @@ impl Sample {
         for run in section.iter() {
             image.pixels.read(run.columns(), run.row as usize, k, &mut self.values)?;
         }
-        self.values[before..].iter_mut().for_each(|value| *value = mapping.of(*value));
+        mapping.apply(&mut self.values[before..]);
         let rank = (area, -plane.origin.dot(&plane.axis(0).cross(&plane.axis(1))));
         if rank > self.rank {
             (self.rank, self.slice) = (rank, image.index.wrapping_add(k));

@@ -113,6 +113,10 @@ impl<'a> Pixels<'a> {
         !matches!(self.kind, PixelType::F32 | PixelType::F64)
     }
 
+    pub(super) fn kind(&self) -> PixelType {
+        self.kind
+    }
+
     pub(super) fn size(&self) -> [usize; 3] {
         self.size
     }
@@ -141,11 +145,19 @@ impl<'a> Pixels<'a> {
     /// Appends the stored values of a stretch of row (j, k).
     pub(super) fn read(&self, columns: Range<usize>, j: usize, k: usize, values: &mut Vec<f64>) -> Result<()> {
         values.try_reserve(columns.len())?;
+        // A row without gaps is decoded in vectors.
+        let (start, width) = (self.offset(columns.start, j, k), self.kind.width());
+        let row = self.bytes.get(start..start + columns.len() * width).filter(|_| self.strides[0] == width as isize);
         let offsets = columns.map(|i| self.offset(i, j, k));
         let spare = self.spare_bits;
         macro_rules! decode {
             ($type:ty, $value:expr) => {
-                values.extend(offsets.map(|at| $value(<$type>::from_ne_bytes(self.bytes_at(at))) as f64))
+                match row {
+                    Some(row) => {
+                        values.extend(row.as_chunks().0.iter().map(|&own| $value(<$type>::from_ne_bytes(own)) as f64))
+                    }
+                    None => values.extend(offsets.map(|at| $value(<$type>::from_ne_bytes(self.bytes_at(at))) as f64)),
+                }
             };
             ($type:ty) => {
                 decode!($type, |value: $type| value << spare >> spare)

@@ -16,6 +16,8 @@ pub(super) const CENTRE_OF_MASS: &str = "diagnostics_mask-original_centerofmass"
 pub(super) const ROI_FLAGS: &str = "roi_flags";
 /// The flag of measuring that takes an ROI out of its exam.
 const ENCLOSES: &str = "encloses";
+/// The column of pyradiomics' settings, as it and `roirisk extract` spell it.
+pub const RADIOMICS_SETTINGS: &str = "diagnostics_Configuration_Settings";
 const SETTINGS: &str = "diagnostics_configuration_settings";
 const IMAGE_TYPES: &str = "diagnostics_configuration_enabledimagetypes";
 /// These choose the mask or the logging, or are results that LIFEx lists among its parameters.
@@ -156,9 +158,10 @@ pub fn same_setting(a: &str, b: &str) -> bool {
 }
 
 fn compare(own: &Settings, other: &Settings, here: &str, there: &str) -> Result<()> {
-    for (key, (name, _)) in own.iter().chain(other) {
+    for (key, (name, value)) in own.iter().chain(other) {
         let [a, b] = [own, other].map(|settings| settings.get(key).map_or("not set", |setting| &setting.1));
-        if !same_setting(a, b) {
+        let is_implied = || own.contains_key(key) != other.contains_key(key) && is_implied(name, value);
+        if !same_setting(a, b) && !is_implied() {
             let message = format!(
                 "the extractor's {name} is {a} in {here} but {b} in {there}, so equal names are not equal \
                  measurements; extract again with one setting, or pass {IGNORE_SETTING} {name:?} if it cannot matter"
@@ -167,6 +170,13 @@ fn compare(own: &Settings, other: &Settings, here: &str, there: &str) -> Result<
         }
     }
     Ok(())
+}
+
+/// Whether a setting of pyradiomics, perhaps after a map's name, says no more than leaving it out.
+fn is_implied(name: &str, value: &str) -> bool {
+    let mut starts = [0].into_iter().chain(name.match_indices('_').map(|(at, _)| at + 1));
+    // The bin width is recorded whenever anything is.
+    !name.ends_with("binWidth") && starts.any(|start| crate::radiomics::Settings::is_implied(&name[start..], value))
 }
 
 fn settings_of(table: &Table, row: usize, columns: &[usize]) -> Settings {

@@ -3,6 +3,7 @@
 use super::Table;
 use super::faults::Faults;
 use super::names::key;
+use crate::radiomics::{Class, Column};
 use crate::setting::IGNORE_SETTING;
 use crate::{Result, require};
 use std::collections::BTreeMap;
@@ -47,7 +48,12 @@ pub fn expected_settings<'a>(
 ) -> Vec<(String, String)> {
     let (units, mut expected): (Vec<_>, Vec<_>) = settings.iter().cloned().partition(|pair| is_unit_setting(&pair.0));
     let mut of_maps = BTreeMap::new();
-    for (name, highest) in features.filter_map(|(feature, highest)| Some((setting_for(feature)?, highest))) {
+    let of_map = |(feature, highest): (&str, f64)| match Column::of_map(feature) {
+        Some((_, column)) if column.class() == Class::Shape => None,
+        Some((map, column)) => Some((setting_of(&map), if column.is_intensity() { highest } else { 0.0 })),
+        None => Some((setting_for(feature)?, highest)),
+    };
+    for (name, highest) in features.filter_map(of_map) {
         let recorded = units.iter().find(|pair| pair.0 == name).map(|pair| pair.1.as_str());
         of_maps.extend(recorded.or((highest > HIGHEST_SUV).then_some(NO_SUV)).map(|unit| (name, unit.to_owned())));
     }

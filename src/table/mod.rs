@@ -20,7 +20,7 @@ mod summary;
 mod training;
 
 pub use cells::{Cells, Table};
-pub use extractor::same_setting;
+pub use extractor::{RADIOMICS_SETTINGS, same_setting};
 pub use features::Reason;
 pub use join::Sheets;
 pub use levels::Strata;

@@ -108,6 +108,11 @@ void measuring() {
   CHECK(near(measured.features()[1], 11) && near(measured.xyz_mm()[3], 1) && measured.notes().empty());
   CHECK(measured_flag_names(measured.flags()[0]).at(0) == "duplicate" && measured.outline(0, "adc")->slice == 5);
 
+  Measurement textured(segmentation, {"1"});
+  textured.set_radiomics("{setting: {minimumROIDimensions: 1}, featureClass: {firstorder: [Range]}}");
+  textured.add("adc", map, std::vector<int16_t>{9, 9, -10, 20});
+  CHECK(near(textured.finish().features().back(), 60));
+
   // Each of these has enough bytes, so only its type can tell.
   const auto is_refused = [&](Pixels pixels) {
     const Error error = thrown_by([&] { Measurement(segmentation).add("adc", map, pixels); });

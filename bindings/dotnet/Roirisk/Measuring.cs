@@ -156,6 +156,14 @@ namespace Roirisk
             Check(roirisk_measurement_set_progress(handle, Callback, IntPtr.Zero, out var failure), failure);
         }
 
+        /// <summary>Takes the text of a pyradiomics parameter file, or none for its defaults.</summary>
+        public void SetRadiomics(string parameters = "") =>
+            Check(roirisk_measurement_set_radiomics(handle, ToUtf8(parameters), out var error), error);
+
+        /// <summary>Computes the radiomics features that a model needs.</summary>
+        public void SetModel(Model model) =>
+            Check(roirisk_measurement_set_model(handle, model.Handle, out var error), error);
+
         public void Add(string map, Image image, Array pixels, CancellationToken cancel = default,
             IProgress<double> progress = null) =>
             Watched(cancel, progress, () => image.With(pixels, (described, start, len) =>

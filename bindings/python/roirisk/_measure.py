@@ -1,7 +1,9 @@
 """From numpy volumes and masks to a row of features for each ROI."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from os import PathLike
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._errors import Error, warn
+from ._model import Model
 from ._table import floats
 
 
@@ -63,6 +66,21 @@ class Layer(NamedTuple):
     fractional: float | None = None
 
 
+class Request(NamedTuple):
+    text: str | None
+    path: str | PathLike[str] | None
+    model: _native.Model | None
+
+
+def _request(radiomics: bool | str | PathLike[str] | Mapping[str, Any], model: Model | None) -> Request:
+    native = None if model is None else model._model
+    if isinstance(radiomics, bool):
+        return Request("" if radiomics else None, None, native)
+    if isinstance(radiomics, Mapping):
+        return Request(json.dumps(dict(radiomics), default=lambda value: np.asarray(value).tolist()), None, native)
+    return Request(None, radiomics, native)
+
+
 def _volume(image: Image) -> Volume:
     voxels, affine = np.asanyarray(image.voxels), np.asarray(image.affine, dtype=np.float64)
     if image.space not in ("RAS", "LPS"):
@@ -103,10 +121,15 @@ def measure(
     segments: str | Sequence[str | int] = (),
     split: bool = False,
     min_volume: float = 0.0,
+    radiomics: bool | str | PathLike[str] | Mapping[str, Any] = False,
+    model: Model | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Measured:
     """Measures each map under a label map or a list of segments, with the code that `roirisk extract` runs.
 
     `segments` chooses by name or number, `split` makes an ROI of each connected piece, and `min_volume` is in mm³.
+    `radiomics` adds pyradiomics' features: its defaults, or those of a parameter file or of a dictionary like one.
+    `model` adds only those that a model needs, with the settings of its training.
     """
     if isinstance(segmentation, Image):
         layers, names = [Layer(_volume(segmentation), [])], []
@@ -114,10 +137,12 @@ def measure(
         layers, names = _layers(segmentation), [(number, own.name) for number, own in enumerate(segmentation, 1)]
     volumes = [(name, _volume(image)) for name, image in maps.items()]
     chosen = [segments] if isinstance(segments, str) else [str(segment) for segment in segments]
-    raw = _native.measure(volumes, layers, names, chosen, split, min_volume)
+    request = _request(radiomics, model)
+    raw = _native.measure(volumes, layers, names, chosen, split, min_volume, request, {"progress": progress})
     rois, columns = raw["rois"], raw["columns"]
     table = {"roi": np.array([name for name, _, _ in rois], dtype=str)}
     table.update(zip("xyz", raw["xyz"].reshape(-1, 3).T, strict=True))
     table.update(zip(columns, raw["features"].reshape(-1, len(columns)).T, strict=True))
     table["roi_flags"] = np.array([" ".join(flags) for _, _, flags in rois], dtype=str)
+    table.update((name, np.full(len(rois), text, dtype=object)) for name, text in raw["records"])
     return Measured(table, [number for _, number, _ in rois], warn(raw["notes"]))

@@ -74,8 +74,7 @@ class Model:
     @property
     def maps(self) -> list[str]:
         """The maps that `measure` needs for this model: `adc` if it has the feature `adc_mean`."""
-        parts = (feature.lower().rpartition("_") for feature in self.features)
-        return list(dict.fromkeys(name for name, _, ending in parts if name and ending in _native.STATISTICS))
+        return self._model.maps()
 
     @property
     def classes(self) -> tuple[str, str]:

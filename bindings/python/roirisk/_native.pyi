@@ -2,13 +2,12 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any, final
 
-from ._measure import Layer, Volume
+from ._measure import Layer, Request, Volume
 from ._table import Columns, Floats
 
-__all__ = ["FLAGS", "STATISTICS", "VERSION", "Model", "Scorer", "cross_validate", "measure", "score", "test", "train"]
+__all__ = ["FLAGS", "VERSION", "Model", "Scorer", "cross_validate", "measure", "score", "test", "train"]
 
 VERSION: str
-STATISTICS: list[str]
 FLAGS: list[tuple[int, str]]
 
 @final
@@ -21,6 +20,7 @@ class Model:
     def save(self, path: str | PathLike[str]) -> None: ...
     def card_json(self) -> str: ...
     def fingerprint(self) -> str: ...
+    def maps(self) -> list[str]: ...
     def features(self) -> list[str]: ...
     def classes(self) -> tuple[str, str]: ...
     def alpha(self) -> float: ...
@@ -41,4 +41,6 @@ def measure(
     segments: list[str],
     split: bool,
     min_volume_mm3: float,
+    request: Request,
+    keywords: dict[str, object],
 ) -> dict[str, Any]: ...

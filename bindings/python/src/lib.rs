@@ -18,7 +18,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     Setting::spell_with(|setting| format!("`{}`", setting.name().replace(' ', "_")));
     module.add("VERSION", roirisk::VERSION)?;
     module.add("FLAGS", roirisk::score::Flags::NAMES.map(|(flag, name)| (flag.bits(), name)))?;
-    module.add("STATISTICS", roirisk::measure::STATISTICS)?;
     module.add_class::<model::Model>()?;
     module.add_class::<scoring::Scorer>()?;
     module.add_function(wrap_pyfunction!(scoring::score, module)?)?;

@@ -1,11 +1,17 @@
 //! Measures numpy volumes under masks.
 
 use crate::errors::Outcome;
+use crate::keywords::Keywords;
+use crate::model::Model;
+use crate::work::Work;
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Segmentation, Selection};
-use roirisk::{Error, ErrorKind};
+use roirisk::formats::parameters;
+use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Radiomics, Segmentation, Selection};
+use roirisk::radiomics::Extractor;
+use roirisk::{Error, ErrorKind, Progress};
+use std::path::PathBuf;
 
 #[derive(FromPyObject)]
 pub struct Volume<'py> {
@@ -61,7 +67,28 @@ impl Layer<'_> {
     }
 }
 
+/// What the keyword `radiomics` names.
+#[derive(FromPyObject)]
+pub struct Request<'py> {
+    text: Option<String>,
+    path: Option<PathBuf>,
+    model: Option<Bound<'py, Model>>,
+}
+
+impl Request<'_> {
+    fn radiomics(&self) -> Outcome<Option<Radiomics>> {
+        let read = self.text.as_deref().map(parameters::parse).or_else(|| self.path.as_deref().map(parameters::read));
+        Ok(match (&self.model, read.transpose()?) {
+            (Some(model), given) => {
+                Some(Radiomics::of_model(model.get().0.card(), given.as_ref().map(Extractor::settings))?)
+            }
+            (None, extractor) => extractor.map(Into::into),
+        })
+    }
+}
+
 #[pyfunction]
+#[allow(clippy::too_many_arguments, reason = "they are the arguments of the Python function")]
 pub fn measure<'py>(
     py: Python<'py>,
     maps: Vec<(String, Volume)>,
@@ -70,7 +97,10 @@ pub fn measure<'py>(
     segments: Vec<String>,
     split: bool,
     min_volume_mm3: f64,
+    request: Request,
+    keywords: &Bound<PyDict>,
 ) -> Outcome<Bound<'py, PyDict>> {
+    let (radiomics, work) = (request.radiomics()?, Work::new(&Keywords::new(keywords)?)?);
     let mut segmentation = Segmentation::default();
     names.iter().try_for_each(|(number, name)| segmentation.describe(*number, name))?;
     for layer in &layers {
@@ -80,9 +110,13 @@ pub fn measure<'py>(
     }
     let selection = Selection { segments, allow_absent: false, split, min_volume_mm3 };
     let mut measurement = py.detach(|| segmentation.select(&selection))?;
-    for (name, volume) in &maps {
+    let records: Vec<_> = radiomics.iter().flat_map(Radiomics::records).collect();
+    radiomics.into_iter().try_for_each(|radiomics| measurement.set_radiomics(radiomics.into()))?;
+    let (callback, count) = (work.clone_ref(py).into_callback(), maps.len() as f64);
+    for (done, (name, volume)) in maps.iter().enumerate() {
+        let progress = Progress::new(&*callback).part(done as f64 / count..(done + 1) as f64 / count);
         let image = volume.image()?;
-        py.detach(|| measurement.add(name, &image))?;
+        py.detach(|| measurement.add_watched(name, &image, progress))?;
         py.check_signals()?;
     }
     let (measured, dict) = (measurement.finish()?, PyDict::new(py));
@@ -92,5 +126,7 @@ pub fn measure<'py>(
     dict.set_item("features", measured.features.into_pyarray(py))?;
     dict.set_item("xyz", measured.xyz_mm.into_pyarray(py))?;
     dict.set_item("notes", measured.notes)?;
+    dict.set_item("records", records)?;
+    work.report(py, 1.0)?;
     Ok(dict)
 }

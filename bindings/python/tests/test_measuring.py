@@ -78,3 +78,30 @@ def test_segments_are_chosen_and_split():
 def test_bad_images_are_refused_by_name(image, message):
     with pytest.raises(roirisk.Error, match=message):
         measure({"t2": image}, lps(LABELS))
+
+
+def test_radiomics_come_from_defaults_a_dictionary_or_a_file(tmp_path):
+    def table(radiomics):
+        return measure({"t2": lps(VOXELS)}, lps(LABELS), radiomics=radiomics).table
+
+    assert sum(name.startswith("t2_original_") for name in table(True)) == 107
+    (tmp_path / "params.yaml").write_text("setting:\n  binWidth: 10\n")
+    shares = np.bincount(VOXELS[LABELS == 5] // 10) / (LABELS == 5).sum()
+    for given in (tmp_path / "params.yaml", str(tmp_path / "params.yaml"), {"setting": {"binWidth": np.int64(10)}}):
+        assert_allclose(table(given)["t2_original_firstorder_Uniformity"][1], (shares**2).sum())
+    with pytest.raises(roirisk.Error, match="gldm_a"):
+        table({"setting": {"gldm_a": 1}})
+
+
+def test_a_model_asks_for_its_own_radiomics():
+    labels = np.indices((6, 5, 4)).reshape(3, -1).T.dot([1, 6, 30]).reshape(6, 5, 4) + 1
+    labels = labels.repeat(3, 0).repeat(3, 1).repeat(3, 2)
+    voxels = np.random.default_rng(1).normal(0, 30 + 5 * (labels % 2))
+    table = measure({"t2": lps(voxels)}, lps(labels), radiomics={"setting": {"binWidth": 7}}).table
+    name, rows = "t2_original_glcm_Contrast", np.arange(120)
+    model = roirisk.train(table | {"patient": rows // 3, "label": rows % 2}, features=[name], method="lda")
+    shares = []
+    again = measure({"t2": lps(voxels)}, lps(labels), model=model, progress=shares.append).table
+    assert model.maps == ["t2"] and [own for own in again if "original" in own] == [name] and shares[-1] == 1
+    assert list(again[name]) == list(table[name])
+    assert np.isfinite(model.score(again, one_patient=True).risk).all()

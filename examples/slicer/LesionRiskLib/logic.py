@@ -49,7 +49,8 @@ class Reading:
             is_visible = segmentation.GetDisplayNode().GetSegmentVisibility
             segment_ids = list(filter(is_visible, segmentation.GetSegmentation().GetSegmentIDs()))
         segments = nodes.segments_of(segmentation, segment_ids) if segment_ids else []
-        measured = roirisk.measure({name: nodes.image_of(node) for name, node in chosen.items()}, segments)
+        images = {name: nodes.image_of(node) for name, node in chosen.items()}
+        measured = roirisk.measure(images, segments, model=self.model)
         if not measured.segments:
             raise roirisk.Error("every segment is hidden or empty; show the lesions to score")
         self.measured, self._segmentation = measured, segmentation
@@ -111,7 +112,8 @@ class Reading:
         flags = [" ".join([*own, *more.split()]) for own, more in zip(scores.flags, rows["roi_flags"], strict=True)]
         columns = {"Segment": rows["roi"].tolist(), "Label": [label or "" for label in scores.label], "Risk": risks}
         columns |= {"Risk alone": scores.risk_alone.tolist(), "Biopsy": known, "Flags": flags}
-        display.fill(self.table, columns | {name: rows[name.lower()].tolist() for name in self.model.features})
+        values = {name.lower(): column for name, column in rows.items()}
+        display.fill(self.table, columns | {name: values[name.lower()].tolist() for name in self.model.features})
 
 
 def _segment(segmentation: Any, segment_id: str) -> Any:

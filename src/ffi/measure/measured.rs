@@ -28,7 +28,7 @@ pub const ROIRISK_MEASURED_OVERLAPS: roirisk_measured_flags = 8;
 pub const ROIRISK_MEASURED_FRACTIONAL: roirisk_measured_flags = 16;
 /// Voxels that are NaN, infinite, padding or outside the real-world value map were left out.
 pub const ROIRISK_MEASURED_NAN_VOXELS: roirisk_measured_flags = 32;
-/// It holds no voxel centre of some map, whose features are missing.
+/// It holds no voxel centre of some map, or too few for radiomics. Those features are missing.
 pub const ROIRISK_MEASURED_TOO_SMALL: roirisk_measured_flags = 64;
 
 /// A row for each ROI, for `roirisk_patient_set_measured`. It never changes. Release it with `roirisk_measured_free`.

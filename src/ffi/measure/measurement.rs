@@ -22,7 +22,7 @@ pub const ROIRISK_SELECT_ALLOW_ABSENT: roirisk_selection = 2;
 
 /// ROIs that wait for their maps. Release it with `roirisk_measurement_free`.
 pub struct roirisk_measurement {
-    measurement: Measurement,
+    pub(super) measurement: Measurement,
     callback: Option<Callback>,
 }
 

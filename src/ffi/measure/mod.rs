@@ -8,6 +8,8 @@ pub mod drawing;
 
 pub mod measurement;
 
+pub mod radiomics;
+
 pub mod measured;
 
 pub mod display;

@@ -242,6 +242,33 @@ static void bad_images_are_refused(subject *s) {
   roirisk_image_free(map);
 }
 
+static void radiomics_follow_the_statistics(subject *s) {
+  roirisk_image *map = volume_of(ROIRISK_PIXEL_INT16);
+  roirisk_measurement *measurement = select_all(label_map());
+  OK(roirisk_measurement_set_model(measurement, s->model, &error));
+  OK(roirisk_measurement_set_radiomics(measurement, NULL, &error));
+  const char *parameters = "{setting: {binWidth: 10}, featureClass: {glcm: [Contrast]}}";
+  OK(roirisk_measurement_set_radiomics(measurement, parameters, &error));
+  OK(roirisk_measurement_add(measurement, "adc", map, values, sizeof values, &error));
+  roirisk_measured *measured = finish(measurement);
+  const char *names[TABLE_WIDTH + 1];
+  double features[2 * (TABLE_WIDTH + 1)];
+  OK(roirisk_measured_columns(measured, names, COUNT(names), &error));
+  OK(roirisk_measured_features(measured, features, COUNT(features), &error));
+  // The levels 1 2 / 3 4 differ by 1, 2, 3 and 1 in the four directions. The second ROI lies on one line.
+  CHECK(!strcmp(names[TABLE_WIDTH], "adc_original_glcm_Contrast") && near(features[TABLE_WIDTH], 15.0 / 4));
+  CHECK(isnan(features[2 * TABLE_WIDTH + 1]));
+  roirisk_measured_free(measured);
+
+  measurement = select_all(label_map());
+  FAILS(ROIRISK_ERROR_INVALID_ARGUMENT, "gldm_a",
+        roirisk_measurement_set_radiomics(measurement, "setting: {gldm_a: 1}", &error));
+  FAILS(ROIRISK_ERROR_INVALID_ARGUMENT, "gldm_a",
+        roirisk_measurement_add(measurement, "adc", map, values, sizeof values, &error));
+  roirisk_measurement_free(measurement);
+  roirisk_image_free(map);
+}
+
 static void each_flag_has_its_name(subject *s) {
   (void)s;
   CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_DUPLICATE), "duplicate"));
@@ -262,6 +289,7 @@ const test imaging_tests[] = {
     TEST(slices_and_bit_masks_come_in_any_order),
     TEST(segments_are_chosen_split_and_flagged),
     TEST(bad_images_are_refused),
+    TEST(radiomics_follow_the_statistics),
     TEST(each_flag_has_its_name),
     {0},
 };
