@@ -7,6 +7,7 @@
 
 #include "roirisk/dicom.hpp"
 #include "roirisk/measuring.hpp"
+#include "roirisk/phantom.hpp"
 #include "roirisk/scoring.hpp"
 #include "roirisk/studies.hpp"
 

@@ -5,8 +5,10 @@ use crate::limits::MAX_WIDE_FEATURES;
 use crate::measure::lists::{collect, fill};
 use crate::measure::{Measured, MeasuredFlags};
 use crate::model::Card;
+use crate::radiomics::Column;
 use crate::score::{Assessment, Detail, Flags, Scorer};
-use crate::table::{check_units, is_unit_setting, same_setting};
+use crate::table::recipe::is_recipe_setting;
+use crate::table::same_setting;
 use crate::{Error, ErrorKind, Result, require};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -102,6 +104,11 @@ impl Exam {
         Ok(())
     }
 
+    /// Supplies every ROI with a value of the patient's, such as an age.
+    pub fn set_shared_value(&mut self, name: &str, value: f64) -> Result<()> {
+        (0..self.known.len()).try_for_each(|roi| self.set_value(roi, name, value))
+    }
+
     /// States a setting of the extractor that made the supplied features, to be compared with the model's.
     pub fn set_extractor_setting(&mut self, name: &str, value: &str) {
         self.settings.insert(name.trim().to_lowercase(), value.trim().into());
@@ -123,10 +130,12 @@ impl Exam {
         for (feature, &place) in card.features.iter().zip(scorer.feature_columns()).filter(|_| !lesions.is_empty()) {
             let (name, key) = (&feature.name, feature.name.to_lowercase());
             let fault = |kind, fault: &str| Error::new(kind, format!("feature {name:?} {fault}")).at_feature(name);
-            let (column, supplied) = (columns.get(&key), self.supplied.get(&key));
+            let supplied = self.supplied.get(&key);
+            // A host that runs pyradiomics itself may go on doing so.
+            let column = columns.get(&key).filter(|_| supplied.is_none() || Column::of_map(name).is_none());
             for &roi in &lesions {
                 features[roi * width + place] = match (column, supplied) {
-                    (Some(column), None) => measured.features[roi * measured.columns.len() + column],
+                    (Some(column), None) => measured.row(roi)[*column],
                     (None, Some(supplied)) => supplied.values[roi].ok_or_else(|| {
                         let gap = "was not supplied for every ROI; supply it as missing where it is not known";
                         fault(ErrorKind::InvalidArgument, gap).at_roi(roi)
@@ -145,7 +154,11 @@ impl Exam {
             let names = crate::error::quoted(absent.iter().copied());
             let message =
                 format!("the model needs features that were not measured: {names}; add their maps, or supply them");
-            return Err(Error::new(ErrorKind::ColumnMismatch, message).at_feature(first));
+            let error = Error::new(ErrorKind::ColumnMismatch, message).at_feature(first);
+            return Err(match &measured.recipe.obstacle {
+                Some(cause) => error.followed_by(format_args!("Radiomics cannot be measured, as {cause}")),
+                None => error,
+            });
         }
         Ok(Rows { features, exam: self })
     }
@@ -177,9 +190,10 @@ impl Exam {
         notes.extend(organs.map(|name| format!("'{name}' encloses another ROI, so it was not scored")));
         let unused = self.supplied.len() - self.supplied_for(card).count();
         notes.extend((unused > 0).then(|| format!("the model does not use {unused} of the posted features")));
-        let confirmed = self.check_radiomics(card).unwrap_or_default();
+        let brings_radiomics = self.supplied_for(card).any(|feature| Column::of_map(&feature.name).is_some());
+        let confirmed = self.measured.check(card).ok().filter(|_| !brings_radiomics).unwrap_or_default();
         let is_unconfirmed = |(name, value): &&(String, String)| {
-            !is_unit_setting(name)
+            !is_recipe_setting(name)
                 && !confirmed.contains(&name.as_str())
                 && !same_setting(value, "")
                 && !self.settings.contains_key(&name.to_lowercase())
@@ -194,12 +208,8 @@ impl Exam {
         notes
     }
 
-    fn check_radiomics<'a>(&self, card: &'a Card) -> Result<Vec<&'a str>> {
-        self.measured.radiomics.as_ref().map_or(Ok(Vec::new()), |own| own.check(&self.measured.maps, card))
-    }
-
     fn check_settings(&self, card: &Card) -> Result<()> {
-        self.check_radiomics(card)?;
+        self.measured.check(card)?;
         for (name, trained) in &card.extractor_settings {
             require!(
                 self.settings.get(&name.to_lowercase()).is_none_or(|own| same_setting(own, trained)),
@@ -207,8 +217,7 @@ impl Exam {
                 "the model was trained with {name} '{trained}'; extract with the same"
             );
         }
-        let units = self.measured.maps.iter().zip(&self.measured.units);
-        check_units(units.map(|(map, unit)| (map.as_str(), unit.as_str())), &card.schema().extractor_settings)
+        Ok(())
     }
 
     fn check_roi(&self, roi: usize) -> Result<()> {

@@ -40,6 +40,7 @@ settings! {
     NO_COORDINATES = "no coordinates",
     ON = "on",
     ONE_PATIENT = "one patient",
+    OWN_SEGMENTS = "own segments",
     PATIENT = "patient",
     PLAIN = "plain",
     POSITIVE = "positive",

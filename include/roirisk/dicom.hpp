@@ -21,6 +21,8 @@ class Dicom : public detail::Owner<roirisk_dicom, roirisk_dicom_free> {
   void set_volume(const std::string &map, size_t volume) {
     detail::call(roirisk_dicom_set_volume, get(), detail::c_text(map), volume);
   }
+  /// `measure` then gives the columns that the model needs, and takes from it what is left out there.
+  void set_model(const Model &model) { detail::call(roirisk_dicom_set_model, get(), model.get()); }
   void set_progress(std::function<Progress(double)> callback) {
     watch_.set(roirisk_dicom_set_progress, get(), std::move(callback));
   }

@@ -71,6 +71,9 @@ class Image : public detail::Owner<roirisk_image, roirisk_image_free> {
   void set_real_world(double slope, double intercept, double first, double last) {
     detail::call(roirisk_image_set_real_world, get(), slope, intercept, first, last);
   }
+  void set_modality(const std::string &modality) {
+    detail::call(roirisk_image_set_modality, get(), detail::c_text(modality));
+  }
   void set_identity(const std::string &patient_id, const std::string &frame_of_reference_uid) {
     detail::call(roirisk_image_set_identity, get(), detail::c_text(patient_id), detail::c_text(frame_of_reference_uid));
   }
@@ -241,6 +244,12 @@ class Measurement : public detail::Owner<roirisk_measurement, roirisk_measuremen
       : Owner(segmentation.watch_.fetch<roirisk_measurement *>(roirisk_measurement_new, segmentation.get(),
                                                                detail::c_texts(segments).data(), segments.size(),
                                                                selection, min_volume_mm3)) {}
+  /// Takes a `Model`, and measures the columns that it needs, as in training. It decides what is left out here.
+  Measurement(const detail::Owner<roirisk_model, roirisk_model_free> &model, const Segmentation &segmentation,
+              const std::vector<std::string> &segments = {}, roirisk_selection selection = 0, double min_volume_mm3 = 0)
+      : Owner(segmentation.watch_.fetch<roirisk_measurement *>(roirisk_measurement_new_for_model, model.get(),
+                                                               segmentation.get(), detail::c_texts(segments).data(),
+                                                               segments.size(), selection, min_volume_mm3)) {}
 
   void set_progress(std::function<Progress(double)> callback) {
     watch_.set(roirisk_measurement_set_progress, get(), std::move(callback));
@@ -248,10 +257,6 @@ class Measurement : public detail::Owner<roirisk_measurement, roirisk_measuremen
   /// `parameters` is the text of a pyradiomics parameter file. With none, it takes pyradiomics' defaults.
   void set_radiomics(const std::string &parameters = {}) {
     detail::call(roirisk_measurement_set_radiomics, get(), detail::c_text(parameters));
-  }
-  /// Takes a `Model`, and computes the radiomics features that it needs.
-  void set_model(const detail::Owner<roirisk_model, roirisk_model_free> &model) {
-    detail::call(roirisk_measurement_set_model, get(), model.get());
   }
   void add(const std::string &map, const Image &image, Pixels pixels) {
     watch_.call(roirisk_measurement_add, get(), detail::c_text(map), image.describing(pixels), pixels.data,

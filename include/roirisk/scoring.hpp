@@ -35,10 +35,24 @@ class Model : public detail::Owner<roirisk_model, roirisk_model_free> {
     return detail::fetch<double>(roirisk_card_number, get(), field, index);
   }
 
-  std::vector<std::string> feature_names() const {
-    std::vector<std::string> names(integer(ROIRISK_CARD_FEATURE_COUNT));
-    for (size_t f = 0; f < names.size(); f++) names[f] = text(ROIRISK_CARD_FEATURE_NAME, f);
+  std::vector<std::string> feature_names() const { return texts(ROIRISK_CARD_FEATURE_COUNT, ROIRISK_CARD_FEATURE_NAME); }
+  /// The maps to measure.
+  std::vector<std::string> map_names() const { return texts(ROIRISK_CARD_MAP_COUNT, ROIRISK_CARD_MAP_NAME); }
+  /// The choice of segments in training, if it made one.
+  std::vector<std::string> segments() const { return texts(ROIRISK_CARD_SEGMENT_COUNT, ROIRISK_CARD_SEGMENT); }
+  /// The features that are not measured, for `Patient::set_value`.
+  std::vector<std::string> supplied_names() const {
+    std::vector<std::string> names;
+    for (size_t f = 0; f < integer(ROIRISK_CARD_FEATURE_COUNT); f++)
+      if (integer(ROIRISK_CARD_FEATURE_SUPPLIED, f)) names.push_back(text(ROIRISK_CARD_FEATURE_NAME, f));
     return names;
+  }
+
+ private:
+  std::vector<std::string> texts(roirisk_integer_field count, roirisk_text_field field) const {
+    std::vector<std::string> all(integer(count));
+    for (size_t at = 0; at < all.size(); at++) all[at] = text(field, at);
+    return all;
   }
 };
 
@@ -69,7 +83,7 @@ class Patient : public detail::Owner<roirisk_patient, roirisk_patient_free> {
 
   size_t roi_count() const noexcept { return roi_count_; }
 
-  /// Supplies a measured ROI with a feature that is not measured.
+  /// Supplies a measured ROI with a feature that is not measured. `roi` may be `ROIRISK_ALL_ROIS`.
   void set_value(size_t roi, const std::string &feature, double value) {
     detail::call(roirisk_patient_set_value, get(), roi, detail::c_text(feature), value);
   }

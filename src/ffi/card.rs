@@ -6,10 +6,11 @@ use libc::{c_char, size_t};
 
 use super::error::{roirisk_error, roirisk_status};
 use super::guard::guard;
+use super::measure::recipe::*;
 use super::model::roirisk_model;
 use super::pointers::{element, give, object};
 use super::texts::Texts;
-use crate::model::{Model, Validation};
+use crate::model::Validation;
 use crate::{Error, ErrorKind, Result};
 
 /// A `ROIRISK_CARD_*` from 100 to 199, for `roirisk_card_text`.
@@ -101,11 +102,19 @@ pub const ROIRISK_CARD_VALIDATION_BRIER: roirisk_number_field = 313;
 pub const ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE: roirisk_number_field = 314;
 
 /// Each text field's C strings, made when first read.
-#[derive(Default)]
-pub(super) struct CardTexts([OnceLock<Texts>; (ROIRISK_CARD_NOTE - ROIRISK_CARD_NAME + 1) as usize]);
+pub(super) struct CardTexts([OnceLock<Texts>; TEXT_FIELDS]);
 
-fn texts_of(model: &Model, field: roirisk_text_field) -> Result<Texts> {
-    let card = model.card();
+/// Room for the constants from 100 to 199.
+const TEXT_FIELDS: usize = 100;
+
+impl Default for CardTexts {
+    fn default() -> Self {
+        Self([const { OnceLock::new() }; _])
+    }
+}
+
+fn texts_of(handle: &roirisk_model, field: roirisk_text_field) -> Result<Texts> {
+    let (model, card) = (&handle.model, handle.model.card());
     match field {
         ROIRISK_CARD_NAME => Texts::new([&card.name]),
         ROIRISK_CARD_VERSION => Texts::new([&card.version]),
@@ -121,12 +130,16 @@ fn texts_of(model: &Model, field: roirisk_text_field) -> Result<Texts> {
         ROIRISK_CARD_CANDIDATE_NAME => Texts::new(card.candidates.iter().map(|candidate| &candidate.name)),
         ROIRISK_CARD_SUBSET_NAME => Texts::new(card.subsets.iter().map(|subset| &subset.name)),
         ROIRISK_CARD_NOTE => Texts::new(&card.notes),
-        _ => unreachable!("CardTexts has a slot for each text field and no other"),
+        ROIRISK_CARD_MAP_NAME => Texts::new(handle.recipe().maps.iter().map(|map| &map.name)),
+        ROIRISK_CARD_MAP_MODALITY => Texts::new(handle.recipe().maps.iter().map(|map| &map.modality)),
+        ROIRISK_CARD_MAP_UNIT => Texts::new(handle.recipe().maps.iter().map(|map| &map.unit)),
+        ROIRISK_CARD_SEGMENT => Texts::new(&handle.recipe().segments),
+        _ => Err(no_such_field(field, "text")),
     }
 }
 
-fn integer_of(model: &Model, field: roirisk_integer_field, index: usize) -> Result<u64> {
-    let card = model.card();
+fn integer_of(handle: &roirisk_model, field: roirisk_integer_field, index: usize) -> Result<u64> {
+    let (model, card) = (&handle.model, handle.model.card());
     let single = match field {
         ROIRISK_CARD_SUBSET_CHOSEN => return Ok(element(&card.subsets, index, "subset")?.chosen.into()),
         ROIRISK_CARD_TRAINING_SEED => return only(card.seed, index),
@@ -146,13 +159,16 @@ fn integer_of(model: &Model, field: roirisk_integer_field, index: usize) -> Resu
         ROIRISK_CARD_TRAINING_UNMEASURED => card.counts.unmeasured,
         ROIRISK_CARD_TRAINING_MOST_ROIS => card.counts.most_rois,
         ROIRISK_CARD_VALIDATION_FOLDS => card.validation.map_or(0, |validation| validation.folds),
+        ROIRISK_CARD_MAP_COUNT => handle.recipe().maps.len(),
+        ROIRISK_CARD_SEGMENT_COUNT => handle.recipe().segments.len(),
+        ROIRISK_CARD_FEATURE_SUPPLIED => return Ok((*element(&handle.recipe().is_supplied, index, "feature")?).into()),
         _ => return Err(no_such_field(field, "integer")),
     };
     only(single as u64, index)
 }
 
-fn number_of(model: &Model, field: roirisk_number_field, index: usize) -> Result<f64> {
-    let card = model.card();
+fn number_of(handle: &roirisk_model, field: roirisk_number_field, index: usize) -> Result<f64> {
+    let card = handle.model.card();
     let feature = || element(&card.features, index, "feature");
     let candidate = || element(&card.candidates, index, "candidate");
     let validation = |figure: fn(Validation) -> f64| only(card.validation.map_or(f64::NAN, figure), index);
@@ -172,6 +188,8 @@ fn number_of(model: &Model, field: roirisk_number_field, index: usize) -> Result
         ROIRISK_CARD_VALIDATION_PREVALENCE_LOG_LOSS => validation(|figures| figures.prevalence_log_loss),
         ROIRISK_CARD_VALIDATION_BRIER => validation(|figures| figures.brier),
         ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE => validation(|figures| figures.calibration_slope),
+        ROIRISK_CARD_SPLIT => only(handle.recipe().split.map_or(f64::NAN, f64::from), index),
+        ROIRISK_CARD_MIN_VOLUME => only(handle.recipe().min_volume_mm3.unwrap_or(f64::NAN), index),
         _ => Err(no_such_field(field, "number")),
     }
 }
@@ -198,7 +216,7 @@ pub unsafe extern "C" fn roirisk_card_text(
         let handle = object(model, "model")?;
         let slot = handle.texts.0.get(field.wrapping_sub(ROIRISK_CARD_NAME) as usize);
         let slot = slot.ok_or_else(|| no_such_field(field, "text"))?;
-        let texts = Texts::cached(slot, || texts_of(&handle.model, field))?;
+        let texts = Texts::cached(slot, || texts_of(handle, field))?;
         give(text, "text", texts.pointer(index)?)
     })
 }
@@ -212,7 +230,7 @@ pub unsafe extern "C" fn roirisk_card_integer(
     value: *mut u64,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    guard(error, || give(value, "value", integer_of(&object(model, "model")?.model, field, index)?))
+    guard(error, || give(value, "value", integer_of(object(model, "model")?, field, index)?))
 }
 
 /// As `roirisk_card_text`, for a real number.
@@ -224,5 +242,5 @@ pub unsafe extern "C" fn roirisk_card_number(
     value: *mut f64,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    guard(error, || give(value, "value", number_of(&object(model, "model")?.model, field, index)?))
+    guard(error, || give(value, "value", number_of(object(model, "model")?, field, index)?))
 }

@@ -1,7 +1,7 @@
 //! Loading a model.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use libc::{c_char, size_t};
 
@@ -10,6 +10,7 @@ use super::error::{roirisk_error, roirisk_status};
 use super::guard::guard;
 use super::pointers::{array, create, release, text};
 use crate::limits::MAX_MODEL_BYTES;
+use crate::measure::Recipe;
 use crate::model::Model;
 use crate::{file, require};
 
@@ -17,11 +18,18 @@ use crate::{file, require};
 pub struct roirisk_model {
     pub(super) model: Arc<Model>,
     pub(super) texts: CardTexts,
+    recipe: OnceLock<Arc<Recipe>>,
+}
+
+impl roirisk_model {
+    pub(super) fn recipe(&self) -> &Arc<Recipe> {
+        self.recipe.get_or_init(|| Arc::new(Recipe::of(self.model.card())))
+    }
 }
 
 impl From<Model> for roirisk_model {
     fn from(model: Model) -> Self {
-        Self { model: Arc::new(model), texts: CardTexts::default() }
+        Self { model: Arc::new(model), texts: CardTexts::default(), recipe: OnceLock::new() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! A model's card and posterior as JSON. A figure that is undefined is null.
 
+use crate::measure::Recipe;
 use crate::method::{Estimate, SeparablePosterior};
 use crate::model::Model;
 use serde_json::{Map, Value, json};
@@ -56,11 +57,24 @@ pub fn describe(model: &Model) -> Value {
         },
         "features": features.collect::<Value>(),
         "extractor_settings": settings.collect::<Map<_, _>>(),
+        "recipe": recipe(model),
         "candidates": candidates.collect::<Value>(),
         "subsets": subsets.collect::<Value>(),
         "validation": validation,
         "notes": card.notes,
         "posterior": model.separable_posterior().as_ref().map(posterior),
+    })
+}
+
+fn recipe(model: &Model) -> Value {
+    let recipe = Recipe::of(model.card());
+    let maps = recipe.maps.iter().map(|map| json!({"name": map.name, "modality": map.modality, "unit": map.unit}));
+    json!({
+        "maps": maps.collect::<Value>(),
+        "supplied": recipe.supplied(model.card()).map(|feature| feature.name.as_str()).collect::<Value>(),
+        "segments": recipe.segments,
+        "split": recipe.split,
+        "min_volume": recipe.min_volume_mm3,
     })
 }
 

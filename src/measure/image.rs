@@ -16,6 +16,8 @@ pub struct Image<'a> {
     pub padding: Option<[f64; 2]>,
     /// The unit of the mapped values, or "" if unknown.
     pub unit: &'a str,
+    /// The DICOM Modality, such as "MR", or "" if unknown.
+    pub modality: &'a str,
     /// The Patient ID, or "" if unknown. It is only compared, and never appears in a message.
     pub patient: &'a str,
     /// The Frame of Reference UID, or "" if unknown. It is only compared, too.
@@ -120,6 +122,7 @@ impl<'a> Image<'a> {
             real_world: None,
             padding: None,
             unit: "",
+            modality: "",
             patient: "",
             frame_of_reference: "",
             index: 0,

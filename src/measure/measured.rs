@@ -4,10 +4,12 @@ use super::drawing::{Backdrop, Likelihood};
 use super::geometry::Lattice;
 use super::image::Placement;
 use super::outline::all_edges;
-use super::radiomics::Radiomics;
+use super::recipe::Recipe;
 use super::region::Region;
 use super::runs::Run;
-use super::statistics::has_map_unit;
+use super::statistics::{feature_names, has_map_unit};
+use crate::model::Card;
+use crate::table::recipe;
 use crate::{Result, require};
 use std::ops::BitOrAssign;
 use std::sync::Arc;
@@ -21,7 +23,7 @@ pub struct Measured {
     pub maps: Vec<String>,
     /// The unit of each map, or "" if it is unknown.
     pub units: Vec<String>,
-    /// `volume_mm3`, then each map's statistics, then each map's radiomics features.
+    /// `volume_mm3`, then each map's statistics, then each map's radiomics features. A model's recipe keeps its own.
     pub columns: Vec<String>,
     /// ROIs × columns, row by row. NaN is a missing value.
     pub features: Vec<f64>,
@@ -31,7 +33,9 @@ pub struct Measured {
     pub notes: Vec<String>,
     /// The number and name of each segment that gave no ROI.
     pub unused: Vec<(u32, String)>,
-    pub radiomics: Option<Arc<Radiomics>>,
+    pub recipe: Arc<Recipe>,
+    /// The selection and the maps, as a table records them.
+    pub(super) settings: Vec<(String, String)>,
     /// Of each map.
     pub(super) lattices: Vec<Lattice>,
     pub(super) regions: Arc<Vec<Region>>,
@@ -61,7 +65,26 @@ impl Measured {
     /// The unit of each column, or "" if it has none or it is unknown.
     pub fn column_units(&self) -> impl Iterator<Item = &str> {
         let of_maps = self.units.iter().flat_map(|unit| has_map_unit().map(move |has| if has { unit } else { "" }));
-        ["mm3"].into_iter().chain(of_maps).chain(std::iter::repeat("")).take(self.columns.len())
+        let all = ["mm3"].into_iter().chain(of_maps).zip(feature_names(&self.maps));
+        let kept = all.filter(|(_, name)| self.recipe.wants(name)).map(|(unit, _)| unit);
+        kept.chain(std::iter::repeat("")).take(self.columns.len())
+    }
+
+    /// One ROI's features.
+    pub fn row(&self, roi: usize) -> &[f64] {
+        &self.features[roi * self.columns.len()..][..self.columns.len()]
+    }
+
+    /// The name and the text of each column that carries the recipe through a table to a model.
+    pub fn records(&self) -> impl Iterator<Item = (String, String)> {
+        recipe::cells(&self.settings).chain(self.recipe.radiomics.records())
+    }
+
+    /// Refuses a model that was trained on other measurements. Gives the card's radiomics settings that this confirms.
+    pub fn check<'a>(&self, card: &'a Card) -> Result<Vec<&'a str>> {
+        let expected = card.schema().extractor_settings;
+        self.settings.iter().try_for_each(|(name, value)| recipe::check(name, value, &expected))?;
+        self.recipe.radiomics.check(&self.maps, card)
     }
 
     /// The voxels of any slice or volume whose centres lie in an ROI. On a map, they are those that were measured.

@@ -8,18 +8,19 @@ use super::lists::{collect, push};
 use super::measured::{Measured, MeasuredFlags, Outline, Roi, same_name};
 use super::mistakes::check_geometry;
 use super::outline::outer_edge;
-use super::radiomics::Radiomics;
+use super::recipe::{Recipe, settings_of_map};
 use super::region::Region;
 use super::runs::{Run, voxel_count};
 use super::stack::Stack;
 use super::statistics::{Summary, feature_names, summarise};
 use super::surroundings::{self, Surroundings};
-use crate::radiomics::Features;
+use crate::radiomics::{Extractor, Features};
+use crate::table::recipe::{MAPS, joined};
 use crate::{Error, ErrorKind, Progress, Result, require};
 use std::sync::Arc;
 
-/// Bytes of a unit's name.
-const MAX_UNIT: usize = 64;
+/// Bytes of a unit's or a modality's name.
+const MAX_NAME: usize = 64;
 /// Of the progress, where radiomics follows.
 const STATISTICS_SHARE: f64 = 0.1;
 
@@ -31,7 +32,6 @@ pub struct Measurement {
     regions: Arc<Vec<Region>>,
     /// In the order of their names.
     maps: Vec<Map>,
-    radiomics: Option<Arc<Radiomics>>,
     failure: Option<Error>,
 }
 
@@ -47,12 +47,16 @@ pub(super) struct Rois {
     pub guessed: Option<Grid>,
     /// The mask volumes that the ROIs came from.
     pub masks: Vec<Lattice>,
+    pub recipe: Arc<Recipe>,
+    /// The selection, as a table records it.
+    pub settings: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
 struct Map {
     name: String,
     unit: String,
+    modality: String,
     state: State,
     /// For radiomics: what is kept while slices come, and then each ROI's features.
     surroundings: Surroundings,
@@ -92,32 +96,35 @@ struct Reading {
 
 impl Measurement {
     pub(super) fn new(mut chosen: Rois) -> Self {
-        Self {
-            regions: Arc::new(std::mem::take(&mut chosen.regions)),
-            chosen,
-            maps: Vec::new(),
-            radiomics: None,
-            failure: None,
-        }
+        Self { regions: Arc::new(std::mem::take(&mut chosen.regions)), chosen, maps: Vec::new(), failure: None }
     }
 
     /// Adds radiomics columns after the statistics. It must come before the first map.
-    pub fn set_radiomics(&mut self, radiomics: Arc<Radiomics>) -> Result<()> {
+    pub fn set_radiomics(&mut self, extractor: Extractor) -> Result<()> {
         self.change(|this| {
             require!(this.maps.is_empty(), InvalidArgument, "a map was added already; ask for radiomics before that");
-            this.radiomics = Some(radiomics);
+            require!(
+                !this.chosen.recipe.is_of_model(),
+                InvalidArgument,
+                "the model chooses the features; ask for none"
+            );
+            this.chosen.recipe = Arc::new(extractor.into());
             Ok(())
         })
     }
 
     /// Whether any pixel of a slice may be read. If not, [`Pixels::blank`](super::Pixels::blank) can stand in for them.
-    pub fn reaches(&self, slice: &SlicePlacement) -> bool {
+    pub fn reaches(&self, map: &str, slice: &SlicePlacement) -> bool {
         let crosses = |plane: Plane| {
             let extents = self.regions.iter().map(|region| region.extent_on(&plane.grid));
             extents.into_iter().any(|[low, high]| low.z <= 0.0 && high.z >= 0.0)
         };
-        self.radiomics.as_ref().is_some_and(|own| own.reads_around())
-            || Plane::from_dicom(slice, [1, 1]).is_ok_and(crosses)
+        self.chosen.recipe.radiomics.reads_around(map) || Plane::from_dicom(slice, [1, 1]).is_ok_and(crosses)
+    }
+
+    /// Of a map of the recipe's model, or "".
+    pub fn unit_in_training(&self, map: &str) -> &str {
+        self.chosen.recipe.maps.iter().find(|own| same_name(&own.name, map)).map_or("", |own| &own.unit)
     }
 
     /// Records that a map could not even be passed to [`Self::add`], so that the rest is not taken for the whole.
@@ -133,7 +140,11 @@ impl Measurement {
     pub fn add_watched(&mut self, map: &str, image: &Image, progress: Progress) -> Result<()> {
         self.change(|measurement| {
             check_name(map)?;
-            let share = if measurement.radiomics.is_some() { STATISTICS_SHARE } else { 1.0 };
+            let recipe = &measurement.chosen.recipe;
+            settings_of_map(map, image.modality, image.unit)
+                .iter()
+                .try_for_each(|(name, value)| recipe.check(name, value))?;
+            let share = if recipe.radiomics.extractor(map).is_some() { STATISTICS_SHARE } else { 1.0 };
             let outcome = measurement.read(map, image, progress.part(0.0..share));
             let outcome = outcome.and_then(|()| measurement.read_radiomics(map, image, progress.part(share..1.0)));
             outcome.map_err(|error| of_map(map, error))
@@ -153,18 +164,21 @@ impl Measurement {
         }
         self.change(|this| this.check_masks(None))?;
         let maps = collect(self.maps.iter().map(|map| map.name.clone()))?;
-        let columns = feature_names(&maps).chain(self.radiomics.iter().flat_map(|own| own.columns(&maps)));
-        let (columns, lattices) = (collect(columns)?, collect(self.lattices().map(|(_, of)| of))?);
+        let recipe = self.chosen.recipe.clone();
+        let is_wanted = collect(feature_names(&maps).map(|name| recipe.wants(&name)))?;
+        let (columns, lattices) = (collect(recipe.columns(&maps))?, collect(self.lattices().map(|(_, of)| of))?);
         let finest = lattices.iter().min_by(|a, b| a.grid.voxel_volume().total_cmp(&b.grid.voxel_volume()));
         let (mut rois, mut features, mut xyz_mm) = (collect(self.chosen.rois.iter().cloned())?, Vec::new(), Vec::new());
         features.try_reserve_exact(rois.len() * columns.len())?;
         for (at, roi) in rois.iter_mut().enumerate() {
             let (region, mask) = (&self.regions[at], as_mask(&self.regions[at], finest)?);
-            features.push(mask.as_ref().unwrap_or(region).volume());
+            let mut is_wanted = is_wanted.iter();
+            let mut keeps = |_: &f64| is_wanted.next() == Some(&true);
+            features.extend(Some(mask.as_ref().unwrap_or(region).volume()).filter(&mut keeps));
             xyz_mm.extend(mask.as_ref().unwrap_or(region).centroid().iter());
             for map in &self.maps {
                 let State::Done { readings, .. } = &map.state else { continue };
-                features.extend(readings[at].summary);
+                features.extend(readings[at].summary.into_iter().filter(&mut keeps));
                 roi.flags |= readings[at].flags;
                 push(&mut roi.outlines, readings[at].outline.clone())?;
             }
@@ -174,6 +188,9 @@ impl Measurement {
             }
         }
         let units = collect(self.maps.iter().map(|map| map.unit.clone()))?;
+        let of_maps = self.maps.iter().flat_map(|map| settings_of_map(&map.name, &map.modality, &map.unit));
+        let named = (!maps.is_empty()).then(|| (MAPS.into(), joined(&maps).to_lowercase()));
+        let settings = collect(named.into_iter().chain(self.chosen.settings.iter().cloned()).chain(of_maps))?;
         let (notes, unused, regions) = (self.chosen.notes.clone(), self.chosen.unused.clone(), self.regions.clone());
         Ok(Measured {
             rois,
@@ -184,7 +201,8 @@ impl Measurement {
             xyz_mm,
             notes,
             unused,
-            radiomics: self.radiomics.clone(),
+            recipe,
+            settings,
             lattices,
             regions,
         })
@@ -215,9 +233,9 @@ impl Measurement {
         self.chosen.subject.admit(image.patient, image.frame_of_reference)?;
         image.values()?;
         require!(
-            image.unit.len() <= MAX_UNIT && !image.unit.contains([';', '\n']),
+            [image.unit, image.modality].iter().all(|name| name.len() <= MAX_NAME && !name.contains([';', '\n'])),
             InvalidData,
-            "its unit is no short name; give up to {MAX_UNIT} bytes, with no semicolon"
+            "its unit or modality is no short name; give up to {MAX_NAME} bytes, with no semicolon"
         );
         let known = self.maps.iter().position(|map| same_name(&map.name, name));
         require!(known.is_some() || self.maps.len() < MAX_MAPS, LimitExceeded, "the limit is {MAX_MAPS} maps");
@@ -231,21 +249,24 @@ impl Measurement {
                 read_slice(&self.regions, &plane, image, &mut stack, &mut samples, &mut voxels)?;
                 State::Open { stack, samples, voxels }
             }
-            (Shape::Slice(plane), Some(Map { unit, state: State::Open { stack, samples, voxels }, .. })) => {
+            (Shape::Slice(plane), Some(Map { unit, modality, state: State::Open { stack, samples, voxels }, .. })) => {
                 let same = agree(unit, image.unit)?;
                 require!(same, InvalidData, "its slices are in {unit} and in {}; pass one series", image.unit);
+                let same = agree(modality, image.modality)?;
+                require!(same, InvalidData, "its slices are {modality} and {}; pass one series", image.modality);
                 return read_slice(&self.regions, &plane, image, stack, samples, voxels);
             }
             _ => return Err(Error::new(ErrorKind::InvalidArgument, "it was given twice; give each map its own name")),
         };
         let (surroundings, features) = Default::default();
-        push(&mut self.maps, Map { name: name.into(), unit: image.unit.trim().into(), state, surroundings, features })?;
+        let [unit, modality] = [image.unit, image.modality].map(|name| name.trim().into());
+        push(&mut self.maps, Map { name: name.into(), unit, modality, state, surroundings, features })?;
         self.maps.sort_by_cached_key(|map| map.name.to_lowercase());
         Ok(())
     }
 
     fn read_radiomics(&mut self, name: &str, image: &Image, progress: Progress) -> Result<()> {
-        let extractor = self.radiomics.as_ref().and_then(|radiomics| radiomics.extractor(name));
+        let extractor = self.chosen.recipe.radiomics.extractor(name);
         let Some((extractor, map)) = extractor.zip(self.maps.iter_mut().find(|map| same_name(&map.name, name))) else {
             return Ok(());
         };
@@ -260,14 +281,14 @@ impl Measurement {
 
     fn read_volume(&self, name: &str, lattice: &Lattice, image: &Image, progress: Progress) -> Result<Vec<Reading>> {
         self.check_cover(name, lattice)?;
-        let (mut readings, mut voxels) = (Vec::new(), 0);
+        let (mut readings, mut voxels, is_summarised) = (Vec::new(), 0, self.chosen.recipe.wants_statistics_of(name));
         for region in self.regions.iter() {
             let mut sample = Sample::default();
             region.for_each_section(lattice, |k, section| {
                 progress.report(readings.len() as f64 / self.regions.len() as f64)?;
                 sample.gather(section, &lattice.grid.at_slice(k), image, k, &mut voxels)
             })?;
-            push(&mut readings, sample.reading()?)?;
+            push(&mut readings, sample.reading(is_summarised)?)?;
         }
         Ok(readings)
     }
@@ -277,14 +298,15 @@ impl Measurement {
         let (lattice, samples) = (stack.whole()?, std::mem::take(samples));
         self.check_cover(&self.maps[map].name, &lattice)?;
         let (mut readings, own, mut share) = (Vec::new(), &mut self.maps[map], 0.0);
-        if let Some(extractor) = self.radiomics.as_ref().and_then(|radiomics| radiomics.extractor(&own.name)) {
+        if let Some(extractor) = self.chosen.recipe.radiomics.extractor(&own.name) {
             share = 1.0 - STATISTICS_SHARE;
             let surroundings = std::mem::take(&mut own.surroundings);
             own.features = surroundings.measure(extractor, &self.regions, &lattice, progress.part(0.0..share))?;
         }
+        let is_summarised = self.chosen.recipe.wants_statistics_of(&own.name);
         for sample in samples {
             progress.part(share..1.0).report(readings.len() as f64 / self.regions.len() as f64)?;
-            push(&mut readings, sample.reading()?)?;
+            push(&mut readings, sample.reading(is_summarised)?)?;
         }
         self.maps[map].state = State::Done { lattice: lattice.into(), readings };
         Ok(())
@@ -363,12 +385,12 @@ impl Sample {
         Ok(())
     }
 
-    fn reading(mut self) -> Result<Reading> {
+    fn reading(mut self, is_summarised: bool) -> Result<Reading> {
         let voxels = self.values.len();
         self.values.retain(|value| value.is_finite());
-        let summary = summarise(&mut self.values);
+        let summary = summarise(if is_summarised { &mut self.values } else { &mut [] });
         require!(
-            self.values.is_empty() || summary.iter().all(|value| value.is_finite()),
+            !is_summarised || self.values.is_empty() || summary.iter().all(|value| value.is_finite()),
             InvalidData,
             "its values are too large to add up; check the pixel type and the rescale"
         );

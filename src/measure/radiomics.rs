@@ -1,17 +1,18 @@
 //! Which radiomics columns each map gets, and how that is kept in a table and a model.
 
 use super::measured::same_name;
-use super::statistics::STATISTICS;
 use crate::model::Card;
 use crate::radiomics::{Column, Extractor, Reach, Settings};
-use crate::table::{RADIOMICS_SETTINGS, is_unit_setting, same_setting};
+use crate::table::recipe::is_recipe_setting;
+use crate::table::{RADIOMICS_SETTINGS, same_setting};
 use crate::{Error, ErrorKind, Result, require};
 use std::collections::BTreeMap;
 
 /// A table's reader records it for every set of pyradiomics' settings, so it shows which sets a card has.
 const ALWAYS_RECORDED: &str = "binWidth";
 
-#[derive(Clone, Debug, PartialEq)]
+/// The default is none.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Radiomics {
     /// What every map gets, under names that start with its own.
     shared: Option<Extractor>,
@@ -45,11 +46,14 @@ impl Radiomics {
             by_map.entry(map).or_default().push((name.clone(), column));
         }
         let (mut chosen, mut settings) = (BTreeMap::new(), BTreeMap::new());
-        for prefix in prefixes(card).filter(|_| !by_map.is_empty()) {
+        for prefix in prefixes(card) {
             // One that the trainer allowed to differ keeps its default.
             let fixed = recorded(card, prefix).filter(|(_, value)| !same_setting(value, ""));
-            let trained = Settings::from_pairs(fixed).map_err(|error| error.within("the model"))?;
-            settings.insert(prefix.to_owned(), given.cloned().unwrap_or(trained));
+            match Settings::from_pairs(fixed) {
+                Ok(trained) => drop(settings.insert(prefix.to_owned(), given.cloned().unwrap_or(trained))),
+                Err(_) if by_map.keys().all(|map| prefix_for(card, map) != Some(prefix)) => {}
+                Err(error) => return Err(error.within("the model")),
+            }
         }
         for (map, features) in by_map {
             let (names, columns): (Vec<_>, Vec<_>) = features.into_iter().unzip();
@@ -118,26 +122,23 @@ impl Radiomics {
             .collect())
     }
 
-    pub(super) fn extractor(&self, map: &str) -> Option<&Extractor> {
+    pub fn is_empty(&self) -> bool {
+        self.shared.is_none() && self.chosen.is_empty()
+    }
+
+    /// The map of one of a model's radiomics features.
+    pub fn map_of(&self, feature: &str) -> Option<String> {
+        Column::of_map(feature).map(|(map, _)| map).filter(|map| self.chosen.contains_key(map))
+    }
+
+    pub fn extractor(&self, map: &str) -> Option<&Extractor> {
         self.shared.as_ref().or_else(|| Some(&self.chosen.get(&map.to_lowercase())?.extractor))
     }
 
-    /// Whether it reads voxels outside the ROIs.
-    pub(super) fn reads_around(&self) -> bool {
-        let mut all = self.shared.iter().chain(self.chosen.values().map(|chosen| &chosen.extractor));
-        all.any(|extractor| extractor.needs_totals() || extractor.reach() != Reach::default())
+    /// Whether it reads a map's voxels outside the ROIs.
+    pub fn reads_around(&self, map: &str) -> bool {
+        self.extractor(map).is_some_and(|extractor| extractor.needs_totals() || extractor.reach() != Reach::default())
     }
-}
-
-/// The maps whose statistics or radiomics features a model takes, in lower case and in the order of its features.
-pub fn maps_of(card: &Card) -> Vec<String> {
-    let mut maps = Vec::new();
-    for name in card.features.iter().map(|feature| feature.name.to_lowercase()) {
-        let statistic = name.rsplit_once('_').filter(|(map, ending)| !map.is_empty() && STATISTICS.contains(ending));
-        let map = Column::of_map(&name).map(|(map, _)| map).or(statistic.map(|(map, _)| map.into()));
-        maps.extend(map.filter(|map| !maps.contains(map)));
-    }
-    maps
 }
 
 /// What stood before `diagnostics_` in the training table: nothing, or a map's name and `_`.
@@ -155,7 +156,7 @@ fn prefix_for<'a>(card: &'a Card, map: &str) -> Option<&'a str> {
 
 /// Whether a setting is pyradiomics', and no longer prefix claims it.
 fn belongs(card: &Card, name: &str, prefix: &str) -> bool {
-    let is_foreign = is_unit_setting(name) || name.to_lowercase().starts_with("params_");
+    let is_foreign = is_recipe_setting(name) || name.to_lowercase().starts_with("params_");
     !is_foreign && prefixes(card).filter(|own| name.starts_with(own)).max_by_key(|own| own.len()) == Some(prefix)
 }
 

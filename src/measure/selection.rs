@@ -8,16 +8,22 @@ use super::lists::{collect, push};
 use super::measured::{MeasuredFlags, Roi};
 use super::measurement::{Measurement, Rois};
 use super::pieces::for_each_piece;
+use super::recipe::Recipe;
 use super::region::Region;
 use super::runs::{Run, voxel_count};
 use super::segmentation::{Segment, Segmentation, Source, of_segmentation};
 use super::stack::Sparse;
 use crate::limits::MAX_ROIS;
+use crate::setting::OWN_SEGMENTS;
+use crate::table::recipe::{MIN_VOLUME, NO_YES, SEGMENTS, SPLIT, joined};
 use crate::{Error, ErrorKind, Progress, Result, require};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The share of an ROI that must lie in another for it to count as nested.
 const NESTED_SHARE: f64 = 0.9;
+/// Before a number, it keeps to segments with no name. A label map's values say nothing of the order in a SEG.
+pub(super) const LABEL: &str = "label ";
 
 /// Which segments become ROIs. The default takes each segment whole.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +36,8 @@ pub struct Selection {
     pub split: bool,
     /// Leaves out smaller ROIs, such as stray voxels.
     pub min_volume_mm3: f64,
+    /// Chooses the columns. A model's also decides what is left at its default above, and refuses what contradicts it.
+    pub recipe: Arc<Recipe>,
 }
 
 impl Segment {
@@ -37,6 +45,7 @@ impl Segment {
     /// letter case. A final `*` stands for any ending. `2@0` is the label value 2 in layer 0 of the file.
     pub fn matches(&self, wanted: &str) -> bool {
         let wanted = wanted.trim().to_lowercase();
+        let wanted = wanted.strip_prefix(LABEL).filter(|_| self.name.is_empty()).unwrap_or(&wanted);
         let is = |text: &str| match wanted.strip_suffix('*') {
             Some(start) => text.to_lowercase().starts_with(start),
             None => !text.is_empty() && text.to_lowercase() == wanted,
@@ -61,8 +70,8 @@ impl Segmentation {
     }
 
     /// The segments of each ROI before splitting, by number.
-    fn groups(&self, entries: &[String]) -> Vec<Vec<&Segment>> {
-        let mut groups = BTreeMap::<Vec<u32>, Vec<&Segment>>::new();
+    fn groups(&self, entries: &[String]) -> BTreeMap<Vec<u32>, Vec<&Segment>> {
+        let mut groups = BTreeMap::new();
         let everything = ["*".to_owned()];
         for entry in if entries.is_empty() { &everything } else { entries } {
             let parts: Vec<_> = self.parts_of(entry).collect();
@@ -71,7 +80,53 @@ impl Segmentation {
                 groups.insert(group.iter().map(|segment| segment.number).collect(), group.to_vec());
             }
         }
-        groups.into_values().collect()
+        groups
+    }
+
+    /// The selection with its recipe's choices filled in.
+    fn settled(&self, given: &Selection) -> Result<Selection> {
+        let (recipe, mut settled) = (&given.recipe, given.clone());
+        recipe.confirm(given.split.then_some(true), Some(given.min_volume_mm3).filter(|&least| least != 0.0))?;
+        settled.split = recipe.split.unwrap_or(given.split);
+        settled.min_volume_mm3 = recipe.min_volume_mm3.unwrap_or(given.min_volume_mm3);
+        if given.segments.is_empty() {
+            return Ok(Selection { segments: recipe.segments.clone(), allow_absent: true, ..settled });
+        }
+        // Where the model's choice matches nothing, this site has other names for its segments.
+        let trained = if recipe.segments.iter().all(|entry| entry == "*") {
+            BTreeMap::new()
+        } else {
+            self.groups(&recipe.segments)
+        };
+        match self.groups(&given.segments).keys().find(|group| !trained.is_empty() && !trained.contains_key(*group)) {
+            None => Ok(settled),
+            Some(group) => {
+                let message = format!(
+                    "the model was trained on the segments '{}', which give no such ROI as that of segment {}; leave \
+                     the choice to the model, or insist with {OWN_SEGMENTS}",
+                    recipe.segments.join(", "),
+                    group[0]
+                );
+                Err(Error::new(ErrorKind::InvalidData, message))
+            }
+        }
+    }
+
+    /// A selection as a table records it.
+    fn settings_of(&self, selection: &Selection) -> Vec<(String, String)> {
+        let is_label_map = self.segments().all(|segment| segment.name.is_empty());
+        let spelled = |part: &str| match part.trim().split('@').all(|number| number.parse::<f64>().is_ok()) {
+            true if is_label_map => format!("{LABEL}{}", part.trim()),
+            _ => part.to_owned(),
+        };
+        let entries =
+            selection.segments.iter().map(|entry| entry.split('+').map(spelled).collect::<Vec<_>>().join("+"));
+        let settings = [
+            (SEGMENTS, joined(entries)),
+            (SPLIT, NO_YES[usize::from(selection.split)].into()),
+            (MIN_VOLUME, selection.min_volume_mm3.to_string()),
+        ];
+        settings.into_iter().filter(|pair| !pair.1.is_empty()).map(|(name, value)| (name.into(), value)).collect()
     }
 
     /// Aligns the masks and makes the ROIs, ready for the maps. An empty segment gives a note and no ROI.
@@ -81,6 +136,7 @@ impl Segmentation {
 
     pub fn select_on(&self, selection: &Selection, backdrop: &Backdrop, progress: Progress) -> Result<Measurement> {
         self.check()?;
+        let (is_left_to_model, selection) = (selection.segments.is_empty(), &self.settled(selection)?);
         let least = selection.min_volume_mm3;
         require!(least >= 0.0, InvalidArgument, "the least volume is {least} mm³; it must be 0 or more");
         for name in &selection.segments {
@@ -93,9 +149,14 @@ impl Segmentation {
         let (sparse, depths) = (self.align(&backdrop.images).map_err(of_segmentation)?, self.depths()?);
         let guessed = sparse.as_ref().filter(|sparse| sparse.is_guess).map(|sparse| sparse.grid);
         let mut made = Rois { subject: self.subject.clone(), guessed, ..Rois::default() };
+        (made.recipe, made.settings) = (selection.recipe.clone(), self.settings_of(selection));
         let (groups, mut origins, mut names) = (self.groups(&selection.segments), Vec::new(), Names::new(self));
         let mut used = BTreeSet::new();
-        for (done, group) in groups.iter().enumerate() {
+        if groups.is_empty() && is_left_to_model && !selection.segments.is_empty() {
+            let entries = selection.segments.join(", ");
+            push(&mut made.notes, format!("the model was trained on the segments '{entries}', and none here matches"))?;
+        }
+        for (done, group) in groups.values().enumerate() {
             progress.report(0.5 * done as f64 / groups.len() as f64)?;
             let (number, mut regions) = (group[0].number, Vec::new());
             for segment in group {

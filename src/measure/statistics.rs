@@ -3,10 +3,12 @@
 /// A map `adc` gives the features `adc_mean`, `adc_sd` and so on, in this order. Models bind to these names.
 pub const STATISTICS: [&str; 9] = ["mean", "sd", "min", "p10", "median", "p90", "max", "skewness", "kurtosis"];
 
-/// The columns that these maps give.
+pub const VOLUME: &str = "volume_mm3";
+
+/// The volume, and the statistics of these maps.
 pub fn feature_names(maps: &[String]) -> impl Iterator<Item = String> {
     let statistics = maps.iter().flat_map(|map| STATISTICS.map(|statistic| format!("{map}_{statistic}")));
-    ["volume_mm3".into()].into_iter().chain(statistics)
+    [VOLUME.into()].into_iter().chain(statistics)
 }
 
 /// For each statistic, whether it is in the map's unit.

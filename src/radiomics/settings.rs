@@ -174,6 +174,18 @@ impl Settings {
         self.force_2d.then_some(2 - self.force_2d_dimension)
     }
 
+    /// In mm, if images are resampled.
+    pub fn coarsest_spacing(&self) -> Option<f64> {
+        self.spacing?.into_iter().reduce(f64::max).filter(|&mm| mm > 0.0)
+    }
+
+    /// The width of a bin and the limits of resegmenting, as far as they are in the image's own unit.
+    pub fn scale_of_values(&self) -> (Option<f64>, &[f64]) {
+        let is_absolute = !self.normalize && self.range_mode == RangeMode::Absolute;
+        let width = (!self.normalize && self.bin_count.is_none()).then_some(self.bin_width);
+        (width, if is_absolute { &self.range } else { &[] })
+    }
+
     fn set(&mut self, name: &str, text: &str) -> Result<()> {
         let words = text.split([',', ' ', '(', ')', '[', ']', '\'', '"']).filter(|word| !word.is_empty()).collect();
         let value = Value { name, text, words };

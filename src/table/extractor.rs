@@ -2,9 +2,9 @@
 
 use super::Table;
 use super::faults::Faults;
-use super::map_units::{self, ANY, MAP_UNITS, is_unit_setting};
 use super::names::key;
 use super::number::{Notation, is_missing};
+use super::recipe::{self, ANY, is_recipe_setting};
 use crate::setting::{IGNORE_SETTING, SEGMENTS};
 use crate::{Error, ErrorKind, Result};
 use std::collections::BTreeMap;
@@ -34,12 +34,13 @@ const NO_SETTINGS: [&str; 6] = [
 pub(super) fn is_record(key: &str) -> bool {
     key.contains("diagnostics_")
         || ["info_", "params_", "check_cluster", "location[2d"].iter().any(|prefix| key.starts_with(prefix))
-        || ["timeposition", "label_channel", MAP_UNITS].contains(&key)
+        || ["timeposition", "label_channel"].contains(&key)
+        || recipe::is_column(key)
 }
 
 /// Whether the text of a column with this key is needed.
 pub(super) fn is_read(key: &str) -> bool {
-    key == CENTRE_OF_MASS || key == MAP_UNITS || holds_settings(key)
+    key == CENTRE_OF_MASS || recipe::is_column(key) || holds_settings(key)
 }
 
 fn holds_settings(key: &str) -> bool {
@@ -82,9 +83,9 @@ pub(super) fn centres_of_mass(table: &Table, column: usize, faults: &mut Faults)
 /// Values by name, under the name's key.
 type Settings = BTreeMap<String, (String, String)>;
 
-/// The settings and map units that every row shares, by name. Rows that differ are an error.
+/// The settings and the recipe that every row shares, by name. Rows that differ are an error.
 pub(super) fn shared_settings(table: &Table, ignored: &[String]) -> Result<Vec<(String, String)>> {
-    Ok([settings_of_all(table, ignored)?, map_units::shared(table, ignored)?].concat())
+    Ok([settings_of_all(table, ignored)?, recipe::shared(table, ignored)?].concat())
 }
 
 fn settings_of_all(table: &Table, ignored: &[String]) -> Result<Vec<(String, String)>> {
@@ -94,23 +95,28 @@ fn settings_of_all(table: &Table, ignored: &[String]) -> Result<Vec<(String, Str
     Ok(shared.into_values().collect())
 }
 
-/// The settings of each run of rows that spell them alike.
-fn runs(table: &Table, ignored: &[String]) -> impl Iterator<Item = (Range<usize>, Settings)> {
-    let columns: Vec<usize> = (0..table.width()).filter(|&at| holds_settings(&key(&table.names()[at]))).collect();
+/// The runs of rows that have the same text in these columns. With no column there is none.
+pub(super) fn alike(table: &Table, columns: Vec<usize>) -> impl Iterator<Item = Range<usize>> {
     let mut rest = 0..if columns.is_empty() { 0 } else { table.len() };
-    let runs = std::iter::from_fn(move || {
+    std::iter::from_fn(move || {
         let start = rest.next()?;
         let is_alike =
             |&row: &usize| columns.iter().all(|&column| table.text(row, column) == table.text(start, column));
         rest.start += rest.clone().take_while(is_alike).count();
-        Some((start..rest.start, settings_of(table, start, &columns)))
-    });
+        Some(start..rest.start)
+    })
+}
+
+/// The settings of each run of rows that spell them alike.
+fn runs(table: &Table, ignored: &[String]) -> impl Iterator<Item = (Range<usize>, Settings)> {
+    let columns: Vec<usize> = (0..table.width()).filter(|&at| holds_settings(&key(&table.names()[at]))).collect();
+    let runs = alike(table, columns.clone()).map(move |rows| (rows.clone(), settings_of(table, rows.start, &columns)));
     // An extraction that failed leaves its row empty.
     runs.filter(|(_, own)| !own.is_empty()).map(move |(rows, mut own)| {
         own.extend(
             ignored
                 .iter()
-                .filter(|name| !is_unit_setting(&key(name)))
+                .filter(|name| !is_recipe_setting(&key(name)))
                 .map(|name| (key(name), (name.clone(), ANY.to_owned()))),
         );
         (rows, own)
@@ -124,8 +130,8 @@ pub(super) fn check(
     ignored: &[String],
     faults: &mut Faults,
 ) -> Result<Option<String>> {
-    map_units::check_rows(table, trained, ignored, faults)?;
-    let trained = trained.iter().filter(|pair| !is_unit_setting(&pair.0));
+    recipe::check_rows(table, trained, ignored, faults)?;
+    let trained = trained.iter().filter(|pair| !is_recipe_setting(&pair.0));
     let trained: Settings = trained.map(|pair| (key(&pair.0), pair.clone())).collect();
     if trained.is_empty() {
         return settings_of_all(table, ignored).map(|_| None);

@@ -84,6 +84,8 @@ impl<'a> Declaration<'a> {
             "int32_t" if self.name.starts_with("label") => "Label",
             "void" | "double" | "float" => self.base,
             "char" | "uint8_t" => "byte",
+            "int16_t" => "short",
+            "uint16_t" => "ushort",
             "int32_t" => "int",
             "uint32_t" => "uint",
             "int64_t" => "long",

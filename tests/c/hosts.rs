@@ -11,6 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use roirisk::cohort::{Cohort, Patient, Rows, Schema};
 use roirisk::connectivity::{Connectivity, SeriesOrder, Transform};
 use roirisk::ffi::card::*;
+use roirisk::ffi::measure::recipe::*;
 use roirisk::method::Method;
 use roirisk::model::{FeatureCard, Model};
 use roirisk::score::{Detail, Scorer};
@@ -110,6 +111,42 @@ fn the_connectivity_host_scores_a_subject() {
     assert_eq!(shown, format!("label {}  risk {risk:.3}\n", u8::from(risk > 0.5)));
 }
 
+#[test]
+fn a_host_learns_all_from_the_card_and_the_phantom_finds_its_mistake() {
+    let (mut rng, mut rows) = (ChaCha8Rng::seed_from_u64(1), Rows::default());
+    for row in 0..300 {
+        rows.patients.push(row / 3);
+        rows.labels.push(Some(rng.random()));
+        rows.values.extend([4000.0, 300.0, 9.0].map(|top| top * rng.random::<f64>()));
+    }
+    let settings = [
+        ("maps", "adc, t2"),
+        ("segments", "Lesion*"),
+        ("split", "yes"),
+        ("min volume", "20"),
+        ("modality of adc", "MR"),
+        ("unit of adc", "um2/s"),
+        ("binWidth", "25"),
+    ];
+    let extractor_settings = settings.map(|(name, value)| (name.into(), value.into())).into();
+    let names = ["adc_mean", "t2_original_glcm_Contrast", "psa_max"].map(String::from);
+    let schema = Schema { extractor_settings, ..Schema::new(names.into()) };
+    let (_, path) = train_and_save("recipe.model", schema, rows, &quick(Method::Lda));
+    let host = compile_and_link("recipe", &[in_project("tests/c/recipe.cpp")]);
+    let shown = output_of(Command::new(host).arg(path));
+    let want = [
+        "adc|t2|Lesion*|psa_max|um2/s|1|20",
+        "map 'adc' holds the voxels of map 't2'",
+        "'min volume' is 7",
+        "the model chooses the features",
+        "not measured: \"psa_max\"",
+    ];
+    assert!(
+        shown.lines().count() == want.len() && shown.lines().zip(want).all(|(line, words)| line.contains(words)),
+        "{shown}"
+    );
+}
+
 fn texts(entries: impl IntoIterator<Item = impl ToString>) -> String {
     entries.into_iter().map(|entry| entry.to_string() + "|").collect()
 }
@@ -175,6 +212,9 @@ fn the_whole_card_is_read_through_c() {
         (ROIRISK_CARD_TRAINING_MOST_ROIS, texts([counts.most_rois])),
         (ROIRISK_CARD_VALIDATION_FOLDS, texts([validation.folds])),
         (ROIRISK_CARD_SUBSET_CHOSEN, texts([0, 1])),
+        (ROIRISK_CARD_MAP_COUNT, texts([0])),
+        (ROIRISK_CARD_SEGMENT_COUNT, texts([0])),
+        (ROIRISK_CARD_FEATURE_SUPPLIED, texts([1, 0])),
         (ROIRISK_CARD_ALPHA, numbers([0.7])),
         (ROIRISK_CARD_PREVALENCE, numbers([card.prevalence()])),
         (ROIRISK_CARD_FEATURE_LOWEST, features(|feature| feature.lowest)),
@@ -190,6 +230,8 @@ fn the_whole_card_is_read_through_c() {
         (ROIRISK_CARD_VALIDATION_PREVALENCE_LOG_LOSS, numbers([validation.prevalence_log_loss])),
         (ROIRISK_CARD_VALIDATION_BRIER, numbers([validation.brier])),
         (ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE, numbers([validation.calibration_slope])),
+        (ROIRISK_CARD_SPLIT, texts(["nan"])),
+        (ROIRISK_CARD_MIN_VOLUME, texts(["nan"])),
     ];
     let filled = fields.iter().filter(|(_, entries)| !entries.is_empty());
     let expected: String = filled.map(|(field, entries)| format!("{entries}{field}\n")).collect();

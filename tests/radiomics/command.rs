@@ -5,7 +5,7 @@ use crate::support::{Scene, assert_near};
 
 const SETTINGS: &str = "diagnostics_Configuration_Settings";
 const PARAMETERS: &str = "setting:\n  binWidth: 17\nfeatureClass:\n  glcm: [Contrast, Idm]\n";
-const CASES: usize = 40;
+pub const CASES: usize = 40;
 
 fn scene(case: usize) -> Scene {
     Scene::random(case as u64, [6, 5, 4], 90 + 20 * (case as u32 % 2) + case as u32, 0.8)
@@ -17,7 +17,7 @@ fn nrrd(values: impl Iterator<Item = f64>) -> Vec<u8> {
     header.bytes().chain(values.flat_map(|value| (value as i16).to_le_bytes())).collect()
 }
 
-fn folder() -> Folder {
+pub fn folder() -> Folder {
     let (folder, mut list) = (Folder::new(), String::from("patient,mask,ct\n"));
     for case in 0..CASES {
         folder.write(&format!("{case}.nrrd"), nrrd(scene(case).values.into_iter()));
@@ -29,7 +29,7 @@ fn folder() -> Folder {
     folder
 }
 
-fn train(folder: &Folder, table: Grid, features: &str) {
+pub fn train(folder: &Folder, table: Grid, features: &str) {
     let labelled = table.with("label", |row| (row % 2).to_string()).csv();
     folder.train(labelled, &format!("--features {features} --no-coordinates")).succeeds();
     std::fs::rename(folder.path("new.model"), folder.path("clean.model")).unwrap();
@@ -54,7 +54,8 @@ fn the_settings_reach_the_model_and_come_back() {
     train(&folder, table.clone(), "ct_original_glcm_Idm,ct_mean");
     assert_eq!(folder.card("clean.model")["extractor_settings"]["binWidth"], "17");
     let again = folder.run("extract --cases cases.csv --model clean.model").grid();
-    assert_eq!(again, table.without(&["ct_original_glcm_Contrast"]));
+    assert_eq!(again.0[0][5..8], ["ct_mean", "ct_original_glcm_Idm", "roi_flags"]);
+    again.0[0].iter().for_each(|name| assert_eq!(again.column(name), table.column(name)));
     folder.score(again.csv(), "").succeeds();
 
     let defaults = folder.run("extract --cases cases.csv --radiomics").grid();
@@ -68,7 +69,8 @@ fn a_model_of_pyradiomics_own_table_is_served() {
     let (folder, name) = (folder(), "original_glcm_Idm");
     let ours = folder.run("extract --cases cases.csv --radiomics params.yaml").grid();
     let recorded = "{'normalize': False, 'distances': [1], 'label': 1, 'correctMask': True, 'binWidth': 17.0}";
-    let theirs = ours.rename("ct_original_glcm_Idm", name).map(SETTINGS, |_, _| recorded.into());
+    let theirs =
+        ours.rename("ct_original_glcm_Idm", name).map(SETTINGS, |_, _| recorded.into()).without(&["roi_recipe"]);
     train(&folder, theirs.clone(), name);
     let again = folder.run("extract --cases cases.csv --map image=ct --model clean.model").grid();
     assert_eq!(again.column(name), theirs.column(name));

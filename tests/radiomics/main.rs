@@ -4,6 +4,8 @@ mod command;
 mod limits;
 mod measuring;
 mod parameters;
+mod phantom;
+mod recipe;
 mod reference;
 #[path = "../command/support.rs"]
 #[allow(dead_code, reason = "the command's own tests use the rest")]

@@ -49,15 +49,14 @@ impl Held {
         Image::new(pixels, Placement::Slice(placement))
     }
 
-    fn start(&self) -> Measurement {
+    fn start(&self, recipe: Recipe) -> Measurement {
         let mut segmentation = Segmentation::default();
         segmentation.add(&self.whole(&self.mask, PixelType::U8), Content::Labels).unwrap();
-        segmentation.select(&Selection::default()).unwrap()
+        segmentation.select(&Selection { recipe: recipe.into(), ..Selection::default() }).unwrap()
     }
 
-    fn measure(&self, radiomics: impl Into<Radiomics>, map: &str, images: &[Image]) -> Result<Measured> {
-        let mut measurement = self.start();
-        measurement.set_radiomics(Arc::new(radiomics.into()))?;
+    fn measure(&self, recipe: impl Into<Recipe>, map: &str, images: &[Image]) -> Result<Measured> {
+        let mut measurement = self.start(recipe.into());
         images.iter().try_for_each(|image| measurement.add(map, image))?;
         measurement.finish()
     }
@@ -112,13 +111,13 @@ fn one_voxel_is_flagged_and_a_late_request_is_refused() {
     assert!(got.rois[0].flags == MeasuredFlags::TOO_SMALL && got.features[1] == 7.0);
     assert!(got.features[10..].iter().all(|value| value.is_nan()));
 
-    let mut measurement = held.start();
+    let mut measurement = held.start(Recipe::default());
     measurement.add("ct", &held.volume()).unwrap();
-    assert!(measurement.set_radiomics(Arc::new(parse("").unwrap().into())).is_err() && measurement.finish().is_err());
+    assert!(measurement.set_radiomics(parse("").unwrap()).is_err() && measurement.finish().is_err());
 }
 
 /// A simulated model of two features near 40.
-fn model(features: [&str; 2], settings: &[(&str, &str)]) -> Arc<Model> {
+pub fn model(features: [&str; 2], settings: &[(&str, &str)]) -> Arc<Model> {
     let mut rows = Rows::default();
     for row in 0..240 {
         rows.patients.push(row / 3);
@@ -141,16 +140,15 @@ fn a_model_gets_its_own_columns_with_each_map_s_settings() {
     let (held, names) = (small(), ["T2_w_original_glcm_Contrast", "adc_wavelet-LLH_firstorder_Entropy"]);
     let model =
         model(names, &[("t2_w_binWidth", "10"), ("t2_w_correctMask", "True"), ("binWidth", "40"), ("gldm_a", "0")]);
-    let mut measurement = held.start();
-    measurement.set_radiomics(Radiomics::of_model(model.card(), None).unwrap().into()).unwrap();
+    let mut measurement = held.start(Recipe::of(model.card()));
     ["t2_W", "adc", "other"].into_iter().for_each(|map| measurement.add(map, &held.volume()).unwrap());
     let (got, scene) = (measurement.finish().unwrap(), Scene::ellipsoid([21, 17, 12], [10, 8, 6]));
     let want = [
         scene.measure("{setting: {binWidth: 40}, imageType: {Wavelet: {}}}")["wavelet-LLH_firstorder_Entropy"],
         scene.measure("setting: {binWidth: 10}")["original_glcm_Contrast"],
     ];
-    assert_eq!((&got.columns[28..], &got.features[28..]), (&[names[1], names[0]].map(String::from)[..], &want[..]));
-    assert_eq!(maps_of(model.card()), ["t2_w", "adc"]);
+    assert_eq!((&got.columns[..], &got.features[..]), (&[names[1], names[0]].map(String::from)[..], &want[..]));
+    assert_eq!(Vec::from_iter(got.recipe.maps.iter().map(|map| &map.name)), ["t2_w", "adc"]);
     assert_eq!(notes(&model, got).unwrap(), Vec::<String>::new());
 }
 
@@ -166,10 +164,9 @@ fn other_settings_or_units_than_in_training_are_refused() {
     assert!(score("setting: {binWidth: 10, force2D: true}", "HU").unwrap_err().to_string().contains("force2D"));
     assert_eq!(score("setting: {binWidth: 10}", "SUVbw").unwrap_err().kind(), ErrorKind::WrongUnits);
 
-    let defaults = roirisk::radiomics::Settings::default();
-    assert!(Radiomics::of_model(trained.card(), Some(&defaults)).is_err());
+    assert!(Recipe::asked(Some(trained.card()), parse("").ok()).is_err());
     let (silent, foreign) = (model(names, &[]), model(names, &[("binWidth", "25"), ("distances", "1 2")]));
-    assert!(Radiomics::of_model(silent.card(), None).unwrap_err().to_string().contains("does not record"));
-    assert!(Radiomics::of_model(silent.card(), Some(&defaults)).is_ok());
-    assert!(Radiomics::of_model(foreign.card(), None).unwrap_err().to_string().contains("distances"));
+    assert!(Recipe::asked(Some(silent.card()), None).unwrap_err().to_string().contains("does not record"));
+    assert!(Recipe::asked(Some(silent.card()), parse("").ok()).is_ok());
+    assert!(Recipe::asked(Some(foreign.card()), None).unwrap_err().to_string().contains("distances"));
 }

@@ -27,6 +27,8 @@ namespace Roirisk
         public void Add(byte[] file) => AddTo(null, file);
 
         /// <summary>Chooses one volume, from 0, of a map with several frames at each position.</summary>
+        public void SetModel(Model model) => Check(roirisk_dicom_set_model(handle, model.Handle, out var error), error);
+
         public void SetVolume(string map, int volume) =>
             Check(roirisk_dicom_set_volume(handle, ToUtf8(map), Size(volume), out var error), error);
 

@@ -62,6 +62,9 @@ namespace Roirisk
         public void SetRealWorld(double slope, double intercept, double first, double last) =>
             Check(roirisk_image_set_real_world(Handle, slope, intercept, first, last, out var error), error);
 
+        public void SetModality(string modality) =>
+            Check(roirisk_image_set_modality(Handle, ToUtf8(modality), out var error), error);
+
         public void SetIdentity(string patientId, string frameOfReferenceUid) =>
             Check(roirisk_image_set_identity(Handle, ToUtf8(patientId), ToUtf8(frameOfReferenceUid),
                 out var error), error);
@@ -142,16 +145,22 @@ namespace Roirisk
     {
         private readonly Handle handle;
 
-        /// <summary>No segments means all of them.</summary>
+        /// <summary>
+        /// No segments means all of them. With a model, it measures that model's columns as in training, and the model
+        /// decides what is left out here.
+        /// </summary>
         public Measurement(Segmentation segmentation, IEnumerable<string> segments = null, Selection selection = 0,
-            double minVolumeMm3 = 0)
+            double minVolumeMm3 = 0, Model model = null)
         {
             using (var pins = new Pins())
             {
                 var names = pins.Add(segments);
-                handle = Handle.Make((out IntPtr made, out IntPtr error) => roirisk_measurement_new(
-                    segmentation.Handle, names, Size(names.Length), selection, minVolumeMm3, out made, out error),
-                        roirisk_measurement_free);
+                handle = Handle.Make((out IntPtr made, out IntPtr error) => model == null
+                    ? roirisk_measurement_new(segmentation.Handle, names, Size(names.Length), selection, minVolumeMm3,
+                        out made, out error)
+                    : roirisk_measurement_new_for_model(model.Handle, segmentation.Handle, names, Size(names.Length),
+                        selection, minVolumeMm3, out made, out error),
+                    roirisk_measurement_free);
             }
             Check(roirisk_measurement_set_progress(handle, Callback, IntPtr.Zero, out var failure), failure);
         }
@@ -159,10 +168,6 @@ namespace Roirisk
         /// <summary>Takes the text of a pyradiomics parameter file, or none for its defaults.</summary>
         public void SetRadiomics(string parameters = "") =>
             Check(roirisk_measurement_set_radiomics(handle, ToUtf8(parameters), out var error), error);
-
-        /// <summary>Computes the radiomics features that a model needs.</summary>
-        public void SetModel(Model model) =>
-            Check(roirisk_measurement_set_model(handle, model.Handle, out var error), error);
 
         public void Add(string map, Image image, Array pixels, CancellationToken cancel = default,
             IProgress<double> progress = null) =>

@@ -26,6 +26,9 @@ namespace Roirisk
             Check(roirisk_patient_set_measured(Handle, rois.Handle, out var error), error);
         }
 
+        /// <summary>In place of an ROI, for a value of the patient's.</summary>
+        public const int AllRois = Native.AllRois;
+
         public int RoiCount { get; }
 
         /// <summary>Supplies a measured ROI with a feature that is not measured.</summary>

@@ -156,6 +156,23 @@ static class Program
         }
     }
 
+    static void Wiring(string path)
+    {
+        var model = Model.LoadFile(path);
+        var phantom = new Phantom(model);
+        Func<Space, Measured> measure = space =>
+        {
+            var mask = new Image(PixelType.Uint16, phantom.Sides()[0], phantom.Sides()[1], phantom.Sides()[2]);
+            var segmentation = new Segmentation();
+            mask.SetAffine(space, phantom.Affine());
+            segmentation.AddLabels(mask, phantom.Labels());
+            return new Measurement(segmentation, model: model).Finish();
+        };
+        phantom.Verify(measure(Space.Lps));
+        Check(phantom.Expected().RoiCount == 3 && phantom.SegmentName(1) == "", "the phantom");
+        Check(Throws<RoiriskException>(() => phantom.Verify(measure(Space.Ras))).Message.Contains("RAS"), "a mistake");
+    }
+
     static void Studies()
     {
         using (var connectivity = new Connectivity(new[] { "A", "B", "C" }, Transform.Pearson))
@@ -178,6 +195,7 @@ static class Program
         foreach (var path in arguments.Skip(1)) Scoring(path);
         Measuring();
         Reporting(name => File.ReadAllBytes(Path.Combine(arguments[0], name + ".dcm")), Model.LoadFile(arguments[1]));
+        Wiring(arguments[1]);
         Studies();
     }
 }

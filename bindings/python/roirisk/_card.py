@@ -23,6 +23,21 @@ class Subset(TypedDict):
     chosen: bool
 
 
+class Map(TypedDict):
+    name: str
+    modality: str
+    unit: str
+
+
+class Recipe(TypedDict):
+    maps: list[Map]
+    supplied: list[str]
+    """The features that are not measured."""
+    segments: list[str]
+    split: bool | None
+    min_volume: float | None
+
+
 class Card(TypedDict):
     name: str
     version: str
@@ -40,6 +55,7 @@ class Card(TypedDict):
     counts: dict[str, int]
     features: list[Feature]
     extractor_settings: dict[str, str]
+    recipe: Recipe
     candidates: list[Candidate]
     subsets: list[Subset]
     validation: dict[str, float | None] | None

@@ -14,6 +14,8 @@ from ._errors import Error, warn
 from ._model import Model
 from ._table import floats
 
+Parameters = bool | str | PathLike[str] | Mapping[str, Any]
+
 
 @dataclass(frozen=True, eq=False)
 class Image:
@@ -25,6 +27,10 @@ class Image:
     """The 4 by 4 matrix from (i, j, k, 1) to the voxel's centre in mm."""
     space: Literal["RAS", "LPS"]
     """The affine's axes: RAS in NIfTI and 3D Slicer, LPS in DICOM and ITK."""
+    _: KW_ONLY
+    unit: str = ""
+    modality: str = ""
+    """As in DICOM. Where a map's unit and modality are given, a model learns them and refuses others."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +54,8 @@ class Measured:
     """Each row's segment: its label value, or its place in the list, from 1."""
     notes: list[str]
     """What gave no row, such as an empty segment."""
+    ids: list[str]
+    """Each row's identity, which stays the same when other ROIs are edited."""
 
 
 class Volume(NamedTuple):
@@ -57,6 +65,8 @@ class Volume(NamedTuple):
     strides: tuple[int, ...]
     affine: list[list[float]]
     is_ras: bool
+    unit: str
+    modality: str
 
 
 class Layer(NamedTuple):
@@ -67,18 +77,22 @@ class Layer(NamedTuple):
 
 
 class Request(NamedTuple):
+    segments: list[str]
+    own_segments: bool
+    split: bool | None
+    min_volume: float | None
     text: str | None
     path: str | PathLike[str] | None
     model: _native.Model | None
 
 
-def _request(radiomics: bool | str | PathLike[str] | Mapping[str, Any], model: Model | None) -> Request:
-    native = None if model is None else model._model
+def _parameters(radiomics: Parameters) -> tuple[str | None, str | PathLike[str] | None]:
+    """A parameter file's text, or else its path."""
     if isinstance(radiomics, bool):
-        return Request("" if radiomics else None, None, native)
+        return "" if radiomics else None, None
     if isinstance(radiomics, Mapping):
-        return Request(json.dumps(dict(radiomics), default=lambda value: np.asarray(value).tolist()), None, native)
-    return Request(None, radiomics, native)
+        return json.dumps(dict(radiomics), default=lambda value: np.asarray(value).tolist()), None
+    return None, radiomics
 
 
 def _volume(image: Image) -> Volume:
@@ -95,7 +109,8 @@ def _volume(image: Image) -> Volume:
     order: Literal["C", "F"] = "F" if abs(voxels.strides[0]) < abs(voxels.strides[2]) else "C"
     voxels = np.asarray(voxels, dtype=voxels.dtype.newbyteorder("="), order=order)
     memory = voxels.ravel(order).view(np.uint8)
-    return Volume(memory, voxels.dtype.name, voxels.shape, voxels.strides, affine[:3].tolist(), image.space == "RAS")
+    place = affine[:3].tolist(), image.space == "RAS"
+    return Volume(memory, voxels.dtype.name, voxels.shape, voxels.strides, *place, image.unit, image.modality)
 
 
 def _layers(segments: Sequence[Segment]) -> list[Layer]:
@@ -119,17 +134,18 @@ def measure(
     segmentation: Image | Sequence[Segment],
     *,
     segments: str | Sequence[str | int] = (),
-    split: bool = False,
-    min_volume: float = 0.0,
-    radiomics: bool | str | PathLike[str] | Mapping[str, Any] = False,
+    split: bool | None = None,
+    min_volume: float | None = None,
+    radiomics: Parameters = False,
     model: Model | None = None,
+    own_segments: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Measured:
     """Measures each map under a label map or a list of segments, with the code that `roirisk extract` runs.
 
     `segments` chooses by name or number, `split` makes an ROI of each connected piece, and `min_volume` is in mm³.
     `radiomics` adds pyradiomics' features: its defaults, or those of a parameter file or of a dictionary like one.
-    `model` adds only those that a model needs, with the settings of its training.
+    `model` measures only its own columns, as in its training. `own_segments` sets its choice of segments aside.
     """
     if isinstance(segmentation, Image):
         layers, names = [Layer(_volume(segmentation), [])], []
@@ -137,12 +153,13 @@ def measure(
         layers, names = _layers(segmentation), [(number, own.name) for number, own in enumerate(segmentation, 1)]
     volumes = [(name, _volume(image)) for name, image in maps.items()]
     chosen = [segments] if isinstance(segments, str) else [str(segment) for segment in segments]
-    request = _request(radiomics, model)
-    raw = _native.measure(volumes, layers, names, chosen, split, min_volume, request, {"progress": progress})
+    native = None if model is None else model._model
+    request = Request(chosen, own_segments, split, min_volume, *_parameters(radiomics), native)
+    raw = _native.measure(volumes, layers, names, request, {"progress": progress})
     rois, columns = raw["rois"], raw["columns"]
     table = {"roi": np.array([name for name, _, _ in rois], dtype=str)}
     table.update(zip("xyz", raw["xyz"].reshape(-1, 3).T, strict=True))
-    table.update(zip(columns, raw["features"].reshape(-1, len(columns)).T, strict=True))
+    table.update(zip(columns, raw["features"].reshape(len(rois), len(columns)).T, strict=True))
     table["roi_flags"] = np.array([" ".join(flags) for _, _, flags in rois], dtype=str)
-    table.update((name, np.full(len(rois), text, dtype=object)) for name, text in raw["records"])
-    return Measured(table, [number for _, number, _ in rois], warn(raw["notes"]))
+    table.update((name, np.full(len(rois), text, dtype=object)) for name, text in sorted(raw["records"]))
+    return Measured(table, [number for _, number, _ in rois], warn(raw["notes"]), raw["ids"])

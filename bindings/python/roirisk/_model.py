@@ -73,8 +73,8 @@ class Model:
 
     @property
     def maps(self) -> list[str]:
-        """The maps that `measure` needs for this model: `adc` if it has the feature `adc_mean`."""
-        return self._model.maps()
+        """The maps that `measure` needs for this model. The card's `recipe` has the rest."""
+        return [own["name"] for own in self.card["recipe"]["maps"]]
 
     @property
     def classes(self) -> tuple[str, str]:

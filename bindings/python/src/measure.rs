@@ -8,8 +8,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use roirisk::formats::parameters;
-use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Radiomics, Segmentation, Selection};
-use roirisk::radiomics::Extractor;
+use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Recipe, Segmentation, Selection};
 use roirisk::{Error, ErrorKind, Progress};
 use std::path::PathBuf;
 
@@ -21,6 +20,8 @@ pub struct Volume<'py> {
     strides: [isize; 3],
     affine: [[f64; 4]; 3],
     is_ras: bool,
+    unit: String,
+    modality: String,
 }
 
 impl Volume<'_> {
@@ -42,7 +43,8 @@ impl Volume<'_> {
             }
         };
         let pixels = Pixels::new(self.bytes.as_slice().map_err(PyErr::from)?, kind, self.size, 0, self.strides)?;
-        Ok(Image::new(pixels, if self.is_ras { Placement::Ras(self.affine) } else { Placement::Lps(self.affine) }))
+        let placement = if self.is_ras { Placement::Ras(self.affine) } else { Placement::Lps(self.affine) };
+        Ok(Image { unit: &self.unit, modality: &self.modality, ..Image::new(pixels, placement) })
     }
 }
 
@@ -67,40 +69,41 @@ impl Layer<'_> {
     }
 }
 
-/// What the keyword `radiomics` names.
+/// What to measure. A parameter file comes as its text or its path.
 #[derive(FromPyObject)]
 pub struct Request<'py> {
+    segments: Vec<String>,
+    own_segments: bool,
+    split: Option<bool>,
+    min_volume: Option<f64>,
     text: Option<String>,
     path: Option<PathBuf>,
     model: Option<Bound<'py, Model>>,
 }
 
 impl Request<'_> {
-    fn radiomics(&self) -> Outcome<Option<Radiomics>> {
+    fn selection(self) -> Outcome<Selection> {
         let read = self.text.as_deref().map(parameters::parse).or_else(|| self.path.as_deref().map(parameters::read));
-        Ok(match (&self.model, read.transpose()?) {
-            (Some(model), given) => {
-                Some(Radiomics::of_model(model.get().0.card(), given.as_ref().map(Extractor::settings))?)
-            }
-            (None, extractor) => extractor.map(Into::into),
-        })
+        let mut recipe = Recipe::asked(self.model.as_ref().map(|model| model.get().0.card()), read.transpose()?)?;
+        recipe.confirm(self.split, self.min_volume)?;
+        if self.own_segments {
+            recipe.segments.clear();
+        }
+        let (split, min_volume_mm3) = (self.split.unwrap_or(false), self.min_volume.unwrap_or(0.0));
+        Ok(Selection { segments: self.segments, allow_absent: false, split, min_volume_mm3, recipe: recipe.into() })
     }
 }
 
 #[pyfunction]
-#[allow(clippy::too_many_arguments, reason = "they are the arguments of the Python function")]
 pub fn measure<'py>(
     py: Python<'py>,
     maps: Vec<(String, Volume)>,
     layers: Vec<Layer>,
     names: Vec<(u32, String)>,
-    segments: Vec<String>,
-    split: bool,
-    min_volume_mm3: f64,
     request: Request,
     keywords: &Bound<PyDict>,
 ) -> Outcome<Bound<'py, PyDict>> {
-    let (radiomics, work) = (request.radiomics()?, Work::new(&Keywords::new(keywords)?)?);
+    let (selection, work) = (request.selection()?, Work::new(&Keywords::new(keywords)?)?);
     let mut segmentation = Segmentation::default();
     names.iter().try_for_each(|(number, name)| segmentation.describe(*number, name))?;
     for layer in &layers {
@@ -108,10 +111,7 @@ pub fn measure<'py>(
         py.detach(|| segmentation.add(&image, content))?;
         py.check_signals()?;
     }
-    let selection = Selection { segments, allow_absent: false, split, min_volume_mm3 };
     let mut measurement = py.detach(|| segmentation.select(&selection))?;
-    let records: Vec<_> = radiomics.iter().flat_map(Radiomics::records).collect();
-    radiomics.into_iter().try_for_each(|radiomics| measurement.set_radiomics(radiomics.into()))?;
     let (callback, count) = (work.clone_ref(py).into_callback(), maps.len() as f64);
     for (done, (name, volume)) in maps.iter().enumerate() {
         let progress = Progress::new(&*callback).part(done as f64 / count..(done + 1) as f64 / count);
@@ -122,11 +122,12 @@ pub fn measure<'py>(
     let (measured, dict) = (measurement.finish()?, PyDict::new(py));
     let rois = measured.rois.iter().map(|roi| (&roi.name, roi.segment, roi.flags.names().collect::<Vec<_>>()));
     dict.set_item("rois", rois.collect::<Vec<_>>())?;
+    dict.set_item("records", measured.records().collect::<Vec<_>>())?;
+    dict.set_item("ids", measured.rois.iter().map(|roi| &roi.id).collect::<Vec<_>>())?;
     dict.set_item("columns", measured.columns)?;
     dict.set_item("features", measured.features.into_pyarray(py))?;
     dict.set_item("xyz", measured.xyz_mm.into_pyarray(py))?;
     dict.set_item("notes", measured.notes)?;
-    dict.set_item("records", records)?;
     work.report(py, 1.0)?;
     Ok(dict)
 }

@@ -39,10 +39,6 @@ impl Model {
         self.0.fingerprint()
     }
 
-    fn maps(&self) -> Vec<String> {
-        roirisk::measure::maps_of(self.0.card())
-    }
-
     fn features(&self) -> Vec<&str> {
         self.0.card().features.iter().map(|feature| feature.name.as_str()).collect()
     }

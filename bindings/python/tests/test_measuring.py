@@ -105,3 +105,6 @@ def test_a_model_asks_for_its_own_radiomics():
     assert model.maps == ["t2"] and [own for own in again if "original" in own] == [name] and shares[-1] == 1
     assert list(again[name]) == list(table[name])
     assert np.isfinite(model.score(again, one_patient=True).risk).all()
+    assert model.card["recipe"]["split"] is False and "t2_mean" not in again
+    with pytest.raises(roirisk.Error, match="'split' is yes"):
+        measure({"t2": lps(voxels)}, lps(labels), model=model, split=True)

@@ -13,6 +13,7 @@ namespace {
 roirisk::Measured measure(const Settings &settings, const Sources &sources) {
   const auto file = [](const std::string &instance) { return orthanc::get("/instances/" + instance + "/file"); };
   roirisk::Dicom dicom;
+  dicom.set_model(settings.model);
   dicom.add(file(sources.segmentation.id));
   for (const auto *related : {&sources.reports, &sources.value_maps})
     for (const Instance &instance : *related) dicom.add(file(instance.id));

@@ -1,6 +1,7 @@
 #include "settings.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "orthanc.hpp"
 #include "text.hpp"
@@ -57,6 +58,13 @@ Settings::Settings(const Json::Value &section)
   for (const std::string &key : section.getMemberNames())
     require_setting(std::count(kKeys.begin(), kKeys.end(), key), in_quotes(key) + " is none of " + joined(kKeys));
   require_setting(min_volume_mm3 >= 0, "MinVolume must be 0 or more");
+  const auto require_as_trained = [&](const std::string &key, double given, roirisk_number_field field) {
+    const double trained = model.number(field);
+    require_setting(section[key].isNull() || std::isnan(trained) || given == trained,
+                    key + " is not as the model was trained; remove it, and the model's applies");
+  };
+  require_as_trained("Split", split, ROIRISK_CARD_SPLIT);
+  require_as_trained("MinVolume", min_volume_mm3, ROIRISK_CARD_MIN_VOLUME);
 
   const Json::Value &named = section["Maps"], &outlined = section["OutlineMap"];
   require_setting(named.isObject() && !named.empty(), "Maps must say which series is which map");
@@ -66,12 +74,14 @@ Settings::Settings(const Json::Value &section)
   for (const std::string &name : named.getMemberNames()) maps[name] = read_criteria(named[name], "the map " + name);
   if (!section["Segmentation"].isNull()) segmentation = read_criteria(section["Segmentation"], "Segmentation");
 
-  // There is no default, because an organ scored as a lesion would move every other risk.
+  // The only default is the model's choice, because an organ scored as a lesion would move every other risk.
   const Json::Value &listed = section["Segments"];
   const auto is_entry = [](const Json::Value &entry) { return entry.isString() || entry.isUInt(); };
-  require_setting(listed.isArray() && !listed.empty() && std::all_of(listed.begin(), listed.end(), is_entry),
+  require_setting((listed.isNull() && !model.segments().empty()) ||
+                      (listed.isArray() && !listed.empty() && std::all_of(listed.begin(), listed.end(), is_entry)),
                   R"(Segments must list the candidates, such as ["Lesion*"], or be ["*"] for all)");
   for (const Json::Value &entry : listed) segments.push_back(entry.asString());
+  if (listed.isNull()) segments = model.segments();
 
   // The library refuses a bad Alpha or Prevalence now, and not at the first study.
   scorer();

@@ -9,11 +9,12 @@ use super::measurement::{roirisk_selection, selection_of};
 use super::segmentation::roirisk_segmentation;
 use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
+use crate::ffi::model::roirisk_model;
 use crate::ffi::pointers::{array, collected, create, object, object_mut, optional_text, release, text};
 use crate::ffi::progress::{Callback, roirisk_progress};
 use crate::formats::case::{Case, Map, MeasuredCase, Source};
-use crate::measure::MAX_MAPS;
 use crate::measure::lists::push;
+use crate::measure::{MAX_MAPS, Recipe};
 use crate::{Error, Progress, Result, require};
 
 /// The DICOM instances of one exam. Once one has failed to be added, measuring fails too. Release it with
@@ -21,6 +22,7 @@ use crate::{Error, Progress, Result, require};
 #[derive(Default)]
 pub struct roirisk_dicom {
     case: Case,
+    recipe: Arc<Recipe>,
     callback: Option<Callback>,
     failure: Option<Error>,
 }
@@ -84,6 +86,20 @@ pub unsafe extern "C" fn roirisk_dicom_set_volume(
     })
 }
 
+/// Makes `roirisk_dicom_measure` follow a model's recipe, as `roirisk_measurement_new_for_model` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_dicom_set_model(
+    dicom: *mut roirisk_dicom,
+    model: *const roirisk_model,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        let roirisk_dicom { recipe, failure, .. } = object_mut(dicom, "dicom")?;
+        *recipe = object(model, "model").inspect_err(|error| *failure = Some(error.clone()))?.recipe().clone();
+        Ok(())
+    })
+}
+
 /// As `roirisk_scorer_set_progress`, for `roirisk_dicom_measure`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_dicom_set_progress(
@@ -112,9 +128,9 @@ pub unsafe extern "C" fn roirisk_dicom_measure(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     let measure = || {
-        let roirisk_dicom { case, callback, failure } = object(dicom, "dicom")?;
+        let roirisk_dicom { case, recipe, callback, failure } = object(dicom, "dicom")?;
         failure.clone().map_or(Ok(()), Err)?;
-        let selection = selection_of(segments, segment_count, selection, min_volume_mm3)?;
+        let selection = selection_of(segments, segment_count, selection, min_volume_mm3, recipe.clone())?;
         let MeasuredCase { measured, sources } = Callback::during(*callback, |progress: Progress| {
             let read = match segmentation.is_null() {
                 true => &case.segmentation(progress.part(0.0..0.2))?,

@@ -10,6 +10,13 @@ use crate::ffi::patient::roirisk_patient;
 use crate::ffi::pointers::{object, object_mut, text};
 use crate::{Error, ErrorKind, Result};
 
+/// In place of an ROI, for a value of the patient's, such as an age.
+pub const ROIRISK_ALL_ROIS: size_t = 2147483647;
+
+fn set(exam: &mut Exam, roi: usize, feature: &str, value: f64) -> Result<()> {
+    if roi == ROIRISK_ALL_ROIS { exam.set_shared_value(feature, value) } else { exam.set_value(roi, feature, value) }
+}
+
 unsafe fn exam_of<'a>(patient: *mut roirisk_patient) -> Result<&'a mut Exam> {
     let unset = "the patient holds no measured ROIs; call roirisk_patient_set_measured first";
     object_mut(patient, "patient")?.exam.as_mut().ok_or_else(|| Error::new(ErrorKind::InvalidArgument, unset))
@@ -36,7 +43,7 @@ pub unsafe extern "C" fn roirisk_patient_set_measured(
 }
 
 /// Supplies a measured ROI with a feature that is not measured. If the model uses it, every ROI needs it, with NaN
-/// where it is missing.
+/// where it is missing. `roi` may be `ROIRISK_ALL_ROIS`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_patient_set_value(
     patient: *mut roirisk_patient,
@@ -45,7 +52,7 @@ pub unsafe extern "C" fn roirisk_patient_set_value(
     value: f64,
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
-    guard(error, || exam_of(patient)?.set_value(roi, text(feature, "feature")?, value))
+    guard(error, || set(exam_of(patient)?, roi, text(feature, "feature")?, value))
 }
 
 /// States a setting of the extractor that made the supplied features. Scoring fails if the model's card has another

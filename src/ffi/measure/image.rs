@@ -44,6 +44,7 @@ pub struct roirisk_image {
     real_world: Option<RealWorld>,
     padding: Option<[f64; 2]>,
     unit: String,
+    modality: String,
     patient: String,
     frame_of_reference: String,
     index: usize,
@@ -78,6 +79,7 @@ pub(super) unsafe fn view<'a>(image: *const roirisk_image, pixels: *const c_void
         real_world: image.real_world,
         padding: image.padding,
         unit: &image.unit,
+        modality: &image.modality,
         patient: &image.patient,
         frame_of_reference: &image.frame_of_reference,
         index: image.index,
@@ -132,6 +134,7 @@ pub unsafe extern "C" fn roirisk_image_new(
             real_world: None,
             padding: None,
             unit: String::new(),
+            modality: String::new(),
             patient: String::new(),
             frame_of_reference: String::new(),
             index: 0,
@@ -282,6 +285,19 @@ pub unsafe extern "C" fn roirisk_image_set_unit(
 ) -> roirisk_status {
     change(image, error, |image| {
         image.unit = optional_text(unit, "unit")?.into();
+        Ok(())
+    })
+}
+
+/// A map's DICOM Modality, such as "MR". Like the unit, it must be that of training, or NULL or empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_image_set_modality(
+    image: *mut roirisk_image,
+    modality: *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    change(image, error, |image| {
+        image.modality = optional_text(modality, "modality")?.into();
         Ok(())
     })
 }

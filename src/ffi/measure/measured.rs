@@ -98,7 +98,8 @@ pub unsafe extern "C" fn roirisk_measured_column_count(
     guard(error, || give(count, "count", object(measured, "measured")?.table.columns.len()))
 }
 
-/// A name for each column: "volume_mm3", then each map's statistics, with the maps in alphabetical order.
+/// A name for each column: "volume_mm3", then each map's statistics, then each map's radiomics features, with the maps
+/// in alphabetical order. With a model, there are only its own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_measured_columns(
     measured: *const roirisk_measured,

@@ -1,5 +1,7 @@
 //! Measuring maps over the chosen segments.
 
+use std::sync::Arc;
+
 use libc::{c_char, c_void, size_t};
 
 use super::image::{roirisk_image, view};
@@ -9,7 +11,7 @@ use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::pointers::{create, object, object_mut, release, text, texts, unknown_constant};
 use crate::ffi::progress::{Callback, roirisk_progress};
-use crate::measure::{Backdrop, MAX_SEGMENTS, Measurement, Selection};
+use crate::measure::{Backdrop, MAX_SEGMENTS, Measurement, Recipe, Selection};
 use crate::{Progress, Result};
 
 /// Any of the `ROIRISK_SELECT_*` bits, or 0.
@@ -19,6 +21,8 @@ pub type roirisk_selection = u32;
 pub const ROIRISK_SELECT_SPLIT: roirisk_selection = 1;
 /// Let an entry of `segments` match nothing, as in a list that serves many patients.
 pub const ROIRISK_SELECT_ALLOW_ABSENT: roirisk_selection = 2;
+/// Set a model's choice of segments aside, as for ROIs that a reader has just drawn.
+pub const ROIRISK_SELECT_OWN_SEGMENTS: roirisk_selection = 4;
 
 /// ROIs that wait for their maps. Release it with `roirisk_measurement_free`.
 pub struct roirisk_measurement {
@@ -26,20 +30,32 @@ pub struct roirisk_measurement {
     callback: Option<Callback>,
 }
 
+impl roirisk_measurement {
+    pub(super) fn new(segmentation: &roirisk_segmentation, selection: &Selection) -> Result<Self> {
+        let select = |progress: Progress| segmentation.whole()?.select_on(selection, &Backdrop::default(), progress);
+        Ok(Self { measurement: Callback::during(segmentation.callback, select)?, callback: None })
+    }
+}
+
 pub(super) unsafe fn selection_of(
     segments: *const *const c_char,
     count: usize,
     bits: roirisk_selection,
     min_volume_mm3: f64,
+    mut recipe: Arc<Recipe>,
 ) -> Result<Selection> {
-    if bits & !(ROIRISK_SELECT_SPLIT | ROIRISK_SELECT_ALLOW_ABSENT) != 0 {
+    if bits & !(ROIRISK_SELECT_SPLIT | ROIRISK_SELECT_ALLOW_ABSENT | ROIRISK_SELECT_OWN_SEGMENTS) != 0 {
         return Err(unknown_constant(bits, "selection", "ROIRISK_SELECT_"));
+    }
+    if bits & ROIRISK_SELECT_OWN_SEGMENTS != 0 {
+        Arc::make_mut(&mut recipe).segments.clear();
     }
     Ok(Selection {
         segments: texts(segments, count, MAX_SEGMENTS, "segments")?.into_iter().map(Into::into).collect(),
         allow_absent: bits & ROIRISK_SELECT_ALLOW_ABSENT != 0,
         split: bits & ROIRISK_SELECT_SPLIT != 0,
         min_volume_mm3,
+        recipe,
     })
 }
 
@@ -57,10 +73,8 @@ pub unsafe extern "C" fn roirisk_measurement_new(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     let select = || {
-        let selection = selection_of(segments, segment_count, selection, min_volume_mm3)?;
-        let segmentation = object(segmentation, "segmentation")?;
-        let select = |progress: Progress| segmentation.whole()?.select_on(&selection, &Backdrop::default(), progress);
-        Ok(roirisk_measurement { measurement: Callback::during(segmentation.callback, select)?, callback: None })
+        let selection = selection_of(segments, segment_count, selection, min_volume_mm3, Arc::default())?;
+        roirisk_measurement::new(object(segmentation, "segmentation")?, &selection)
     };
     guard(error, || create(measurement, "measurement", select))
 }

@@ -8,11 +8,13 @@ pub mod drawing;
 
 pub mod measurement;
 
-pub mod radiomics;
+pub mod recipe;
 
 pub mod measured;
 
 pub mod display;
+
+pub mod phantom;
 
 pub mod exam;
 

@@ -90,8 +90,10 @@ pub fn measure(instances: &Instances, request: &Request, to: &mut Measurement, p
             return Ok(());
         }
         let (reader, padding) = (frames.reader()?, padding(frames)?);
-        let mut conversion =
-            Conversion { object: frames.object, factor: None, keeps_activity: request.unit == BECQUERELS };
+        // OT stands for any other kind of image.
+        let modality = &Some(frames.object.text(tags::Modality)).filter(|code| code != "OT").unwrap_or_default();
+        let keeps_activity = [request.unit, to.unit_in_training(request.name)].contains(&BECQUERELS);
+        let mut conversion = Conversion { object: frames.object, factor: None, keeps_activity };
         for frame in frames.each().filter(is_chosen) {
             progress.report((place as f64 + frame.index as f64 / frames.count as f64) / instances.count() as f64)?;
             let (placement, mut mapping) = (frame.placement()?, mapping(frame)?);
@@ -106,10 +108,14 @@ pub fn measure(instances: &Instances, request: &Request, to: &mut Measurement, p
                 request.unit
             );
             let (blank, index) = (reader.blank(placement)?, series.slices.len());
-            let pixels = if to.reaches(&placement) { reader.pixels(frame.index, &mut room)? } else { blank.pixels };
+            let pixels = if to.reaches(request.name, &placement) {
+                reader.pixels(frame.index, &mut room)?
+            } else {
+                blank.pixels
+            };
             to.add(
                 request.name,
-                &Image { pixels, real_world: Some(mapping.real_world), padding, unit, index, ..blank },
+                &Image { pixels, real_world: Some(mapping.real_world), padding, unit, modality, index, ..blank },
             )?;
             let frame = frames.is_multi_frame().then_some(frame.index + 1);
             push(&mut series.slices, Slice { instance: series.instances.len(), frame })?;

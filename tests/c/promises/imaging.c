@@ -243,9 +243,9 @@ static void bad_images_are_refused(subject *s) {
 }
 
 static void radiomics_follow_the_statistics(subject *s) {
+  (void)s;
   roirisk_image *map = volume_of(ROIRISK_PIXEL_INT16);
   roirisk_measurement *measurement = select_all(label_map());
-  OK(roirisk_measurement_set_model(measurement, s->model, &error));
   OK(roirisk_measurement_set_radiomics(measurement, NULL, &error));
   const char *parameters = "{setting: {binWidth: 10}, featureClass: {glcm: [Contrast]}}";
   OK(roirisk_measurement_set_radiomics(measurement, parameters, &error));
@@ -269,6 +269,24 @@ static void radiomics_follow_the_statistics(subject *s) {
   roirisk_image_free(map);
 }
 
+static void a_phantom_checks_its_arguments(subject *s) {
+  roirisk_phantom *phantom;
+  roirisk_measured *measured;
+  uint16_t one;
+  double number;
+  OK(roirisk_phantom_new(s->model, &phantom, &error));
+  OK(roirisk_phantom_expected(phantom, &measured, &error));
+  OK(roirisk_phantom_check(phantom, measured, &error));
+  FAILS(ROIRISK_ERROR_INVALID_ARGUMENT, "room", roirisk_phantom_labels(phantom, &one, 1, &error));
+  FAILS(ROIRISK_ERROR_INVALID_ARGUMENT, "no map", roirisk_phantom_map(phantom, 999, NULL, 0, &number, &number, &error));
+  FAILS(ROIRISK_ERROR_INVALID_ARGUMENT, "NULL", roirisk_phantom_check(phantom, NULL, &error));
+  roirisk_measured_free(measured);
+  measured = measure(volume_of(ROIRISK_PIXEL_INT16), values, sizeof values);
+  FAILS(ROIRISK_ERROR_INVALID_DATA, "3 ROI", roirisk_phantom_check(phantom, measured, &error));
+  roirisk_measured_free(measured);
+  roirisk_phantom_free(phantom);
+}
+
 static void each_flag_has_its_name(subject *s) {
   (void)s;
   CHECK(!strcmp(roirisk_measured_flag_name(ROIRISK_MEASURED_DUPLICATE), "duplicate"));
@@ -290,6 +308,7 @@ const test imaging_tests[] = {
     TEST(segments_are_chosen_split_and_flagged),
     TEST(bad_images_are_refused),
     TEST(radiomics_follow_the_statistics),
+    TEST(a_phantom_checks_its_arguments),
     TEST(each_flag_has_its_name),
     {0},
 };

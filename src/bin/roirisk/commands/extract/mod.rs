@@ -1,27 +1,49 @@
 //! `roirisk extract`
 
 mod cases;
+mod cores;
 mod options;
+mod recipe;
 
 pub use options::Args;
 
-use crate::output::{Bar, note, print_table, usage};
+use crate::output::{note, print_table, usage};
 use anyhow::{Context, Result, ensure};
 use cases::{Cases, Listed};
 use roirisk::Progress;
 use roirisk::formats::case::{Case, Map, Source};
-use roirisk::measure::{Measured, Roi, STATISTICS, Segmentation, Selection, feature_names};
-use roirisk::table::{MAP_UNITS, listed};
-use std::collections::{HashMap, HashSet};
+use roirisk::measure::{Measured, Recipe, Roi, Segmentation, Selection};
+use roirisk::table::listed;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 struct Row {
     patient: String,
     exam: String,
     roi: String,
     flags: String,
-    units: String,
-    /// x, y, z, the volume, then each map's statistics.
+    /// x, y, z, then the features.
     numbers: Vec<f64>,
+    /// The cells that record the recipe, by column.
+    records: Arc<BTreeMap<String, String>>,
+}
+
+/// What all cases share.
+struct Job<'a> {
+    args: &'a Args,
+    maps: &'a [String],
+    columns: &'a [String],
+    recipe: Arc<Recipe>,
+}
+
+/// What one case gave.
+struct Done {
+    rows: Vec<Row>,
+    notes: Vec<String>,
+    /// Each map whose unit is known, with that.
+    units: Vec<(String, String)>,
+    /// The entries of --segments that it has.
+    matched: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -37,19 +59,21 @@ pub fn run(args: Args) -> Result<()> {
     let mut unmatched: Vec<&str> = args.segments.iter().flat_map(|entries| entries.split(',')).collect();
     let mut units = HashMap::new();
     let (mut rows, mut seen, mut notes) = (Vec::new(), HashSet::new(), Vec::new());
-    let progress = Bar::new("measuring");
-    for (done, case) in cases.iter().enumerate() {
-        let mut extract = || {
-            let (measured, patient) = measure(&args, &maps, case, &mut unmatched)?;
-            for (map, unit) in measured.maps.iter().zip(&measured.units).filter(|(_, unit)| !unit.is_empty()) {
+    let recipe = Arc::new(recipe::read(&args, &maps)?);
+    let columns: Vec<_> = recipe.columns(&maps).collect();
+    let job = Job { args: &args, maps: &maps, columns: &columns, recipe };
+    for (case, done) in cases.iter().zip(cores::on_all(&cases, |case, progress| measure(&job, case, progress))) {
+        let add = |done: Done| {
+            unmatched.retain(|part| !done.matched.iter().any(|entry| entry.split(',').any(|own| own == *part)));
+            for (map, unit) in &done.units {
                 let (first, place) = units.entry(map.clone()).or_insert_with(|| (unit.clone(), &case.place));
                 ensure!(
                     first == unit,
                     "the unit of map '{map}' is {unit}, but {first} in {place}; convert one of them"
                 );
             }
-            notes.extend(remarks(&measured, &maps, case).map(|remark| format!("{}: {remark}", case.place)));
-            for row in rows_of(&measured, &maps, case, &patient) {
+            notes.extend(done.notes.iter().map(|remark| format!("{}: {remark}", case.place)));
+            for row in done.rows {
                 ensure!(
                     seen.insert((row.patient.clone(), row.exam.clone(), row.roi.clone())),
                     "this patient already has an ROI '{}'; tell the rows apart with a column exam or roi, or choose \
@@ -60,23 +84,17 @@ pub fn run(args: Args) -> Result<()> {
             }
             Ok(())
         };
-        if args.cases.is_some() {
-            extract().context(case.place.clone())?
-        } else {
-            extract()?
-        }
-        progress.set((done + 1) as f64 / cases.len() as f64);
+        let outcome = done.and_then(add);
+        if args.cases.is_some() { outcome.context(case.place.clone())? } else { outcome? }
     }
-    drop(progress);
     notes.iter().for_each(note);
     ensure!(unmatched.is_empty(), "no case has a segment {}; check --segments", listed(&unmatched, 10));
-    ensure!(!rows.is_empty(), "there is no ROI to measure: the chosen segments are empty; check the segmentation");
+    ensure!(!rows.is_empty(), "there is no ROI to measure: the chosen segments are empty or absent; check --segments");
 
     let keys = ["patient", "exam", "roi", "x", "y", "z"];
     let mut header: Vec<String> = keys.into_iter().filter(|&key| has_exams || key != "exam").map(From::from).collect();
-    header.extend(feature_names(&maps));
-    header.extend((!units.is_empty()).then(|| MAP_UNITS.into()));
-    header.push("roi_flags".into());
+    let records: BTreeSet<_> = rows.iter().flat_map(|row| row.records.keys()).collect();
+    header.extend(columns.iter().cloned().chain(["roi_flags".into()]).chain(records.iter().copied().cloned()));
     print_table(&header, rows.len(), |at, cells| {
         let row = &rows[at];
         cells.text(&row.patient);
@@ -85,28 +103,26 @@ pub fn run(args: Args) -> Result<()> {
         }
         cells.text(&row.roi);
         let cells = row.numbers.iter().fold(cells, |cells, &number| cells.number(number));
-        if !units.is_empty() {
-            cells.text(&row.units);
-        }
         cells.text(&row.flags);
+        records.iter().fold(cells, |cells, &name| cells.text(row.records.get(name).map_or("", String::as_str)));
     })
 }
 
-/// Also gives the patient's name in the table, and strikes this case's segments off `unmatched`.
-fn measure(args: &Args, maps: &[String], case: &Listed, unmatched: &mut Vec<&str>) -> Result<(Measured, String)> {
+fn measure(job: &Job, case: &Listed, progress: Progress) -> Result<Done> {
     fn for_map<T: Clone>(name: &str, pairs: &[(String, T)]) -> Option<T> {
         pairs.iter().rfind(|pair| pair.0.to_lowercase() == name.to_lowercase()).map(|pair| pair.1.clone())
     }
+    let Job { args, maps, .. } = *job;
     let map = |(name, image): (&String, &Option<_>)| {
         let (volume, unit) = (for_map(name, &args.volumes), for_map(name, &args.units).unwrap_or_default());
         Some(Map { volume, unit, ..Map::new(name, Source::Path(image.clone()?)) })
     };
     let (maps, mask) = (maps.iter().zip(&case.images).filter_map(map).collect(), Some(case.mask.clone()));
     let files = Case { maps, mask, related: Vec::new(), form: args.nifti_form, fractional: args.fractional };
-    let read = files.segmentation(Progress::NONE)?;
+    let read = files.segmentation(progress.part(0.0..0.1))?;
     let has = |wanted: &String| read.segmentation.has(wanted);
     let of_all = entries(&args.segments, &read.segmentation);
-    unmatched.retain(|part| !of_all.iter().any(|entry| entry.split(',').any(|own| own == *part) && has(entry)));
+    let matched = of_all.iter().filter(|entry| has(entry)).cloned().collect();
     // One choice for a whole list need not be complete in every case.
     let allow_absent = args.cases.is_some() && case.segments.is_empty();
     let segments = if case.segments.is_empty() { of_all } else { entries(&case.segments, &read.segmentation) };
@@ -114,15 +130,19 @@ fn measure(args: &Args, maps: &[String], case: &Listed, unmatched: &mut Vec<&str
         let own = catalogue(&read.segmentation);
         anyhow::bail!("no segment has the name, number or code '{absent}'; choose among the segmentation's own: {own}");
     }
-    let selection = Selection { segments, allow_absent, split: args.split, min_volume_mm3: args.min_volume };
-    let measured = files.measure(&read, &selection, Progress::NONE)?.measured;
+    let (min_volume_mm3, recipe) = (args.min_volume.unwrap_or(0.0), job.recipe.clone());
+    let selection = Selection { segments, allow_absent, split: args.split, min_volume_mm3, recipe };
+    let measured = files.measure(&read, &selection, progress.part(0.1..1.0))?.measured;
     let known = case.patient.clone().or(Some(read.patient).filter(|id| !id.is_empty()));
     ensure!(
         !looks_swapped(&measured),
         "the mask has {} segments and the map only a few values; swap --map and --mask",
         measured.rois.len()
     );
-    Ok((measured, known.unwrap_or_else(|| case.mask.display().to_string())))
+    let rows = rows_of(&measured, job.columns, case, &known.unwrap_or_else(|| case.mask.display().to_string()));
+    let notes = remarks(&measured, job.maps, case).collect();
+    let units = measured.maps.into_iter().zip(measured.units).filter(|(_, unit)| !unit.is_empty()).collect();
+    Ok(Done { rows, notes, units, matched })
 }
 
 /// Splits lists at their commas, but for those within a segment's name.
@@ -172,29 +192,20 @@ fn remarks(measured: &Measured, maps: &[String], case: &Listed) -> impl Iterator
     remarks.into_iter()
 }
 
-fn rows_of(measured: &Measured, maps: &[String], case: &Listed, patient: &str) -> Vec<Row> {
-    let known = measured.maps.iter().zip(&measured.units).filter(|(_, unit)| !unit.is_empty());
-    let units = known.map(|(map, unit)| format!("{map}={unit}")).collect::<Vec<_>>().join("; ");
-    let rows =
-        measured.rois.iter().zip(measured.xyz_mm.chunks(3)).zip(measured.features.chunks(measured.columns.len()));
-    let row = |((roi, xyz), features): ((&Roi, &[f64]), &[f64])| {
-        let mut numbers = [xyz, &features[..1]].concat();
-        for map in maps {
-            let summary = measured
-                .maps
-                .iter()
-                .zip(features[1..].chunks(STATISTICS.len()))
-                .find(|own| own.0 == map)
-                .map(|own| own.1);
-            numbers.extend(summary.unwrap_or(&[f64::NAN; STATISTICS.len()]));
-        }
+fn rows_of(measured: &Measured, columns: &[String], case: &Listed, patient: &str) -> Vec<Row> {
+    let places: HashMap<_, usize> = measured.columns.iter().zip(0..).collect();
+    let places: Vec<_> = columns.iter().map(|name| places.get(name)).collect();
+    let records = Arc::new(measured.records().collect::<BTreeMap<_, _>>());
+    let row = |(at, roi): (usize, &Roi)| {
+        let values = places.iter().map(|place| place.map_or(f64::NAN, |&place| measured.row(at)[place]));
+        let numbers = measured.xyz_mm[3 * at..][..3].iter().copied().chain(values).collect();
         let name = match &case.roi {
             None => roi.name.clone(),
             Some(name) if measured.rois.len() == 1 => name.clone(),
             Some(name) => format!("{name}/{}", roi.name),
         };
         let flags = roi.flags.names().collect::<Vec<_>>().join(" ");
-        Row { patient: patient.into(), exam: case.exam.clone(), roi: name, flags, units: units.clone(), numbers }
+        Row { patient: patient.into(), exam: case.exam.clone(), roi: name, flags, numbers, records: records.clone() }
     };
-    rows.map(row).collect()
+    measured.rois.iter().enumerate().map(row).collect()
 }

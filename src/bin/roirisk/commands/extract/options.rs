@@ -35,8 +35,17 @@ pub struct Args {
     #[arg(long)]
     pub split: bool,
     /// Leave out ROIs smaller than this
-    #[arg(long, value_name = "MM3", default_value_t = 0.0)]
-    pub min_volume: f64,
+    #[arg(long, value_name = "MM3")]
+    pub min_volume: Option<f64>,
+    /// Add pyradiomics' features, as its parameter file asks; with no file, its 107 defaults
+    #[arg(long, value_name = "PARAMS.yaml")]
+    pub radiomics: Option<Option<PathBuf>>,
+    /// Measure only the columns that a model needs, with the segments and settings of its training
+    #[arg(long, value_name = "MODEL")]
+    pub model: Option<PathBuf>,
+    /// Set the model's choice of segments aside
+    #[arg(long, requires = "model")]
+    pub own_segments: bool,
     /// [default: a DICOM segmentation's Patient ID, or else the mask's path]
     #[arg(long, value_name = "ID")]
     pub patient: Option<String>,

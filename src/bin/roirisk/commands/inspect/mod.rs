@@ -1,5 +1,6 @@
 //! `roirisk inspect`
 
+mod phantom;
 mod text;
 
 pub use text::describe_training;
@@ -23,12 +24,18 @@ pub struct Args {
     /// Write synthetic patients with their expected results, to test a host's wiring
     #[arg(long, value_name = "FILE.csv")]
     reference: Option<PathBuf>,
+    /// Write a made-up exam for the model's maps, with the measurements that it must give, into a new folder
+    #[arg(long, value_name = "FOLDER")]
+    phantom: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let model = read_model(&args.model)?;
     if let Some(path) = &args.reference {
         write_reference(&model, path)?;
+    }
+    if let Some(folder) = &args.phantom {
+        phantom::write(model.card(), folder)?;
     }
     if args.json {
         output::print_json(&roirisk::formats::card::describe(&model))

@@ -1,6 +1,7 @@
 //! A model's card and posterior, for reading.
 
 use crate::output::{aligned, printable, rounded};
+use roirisk::measure::Recipe;
 use roirisk::method::{Estimate, SeparablePosterior};
 use roirisk::model::{Card, Model, Validation};
 
@@ -55,11 +56,21 @@ pub fn describe(model: &Model) -> String {
         [feature.name.clone(), lowest, median, highest, feature.unit.clone()]
     });
     text += &section("Features in training", Some(["name", "lowest", "median", "highest", "unit"]), features);
+    text += &describe_recipe(card);
     text += &section("Extractor settings", None, card.extractor_settings.iter().cloned().map(<[String; 2]>::from));
     if let Some(posterior) = model.separable_posterior() {
         text += &describe_posterior(&posterior, &card.classes);
     }
     (text + &describe_training(card)).trim_start().to_owned()
+}
+
+/// Nothing for a model with no map.
+fn describe_recipe(card: &Card) -> String {
+    let recipe = Recipe::of(card);
+    let maps = recipe.maps.iter().map(|map| [&map.name, &map.modality, &map.unit].map(String::clone));
+    let title = if recipe.guesses_maps { "Maps, by the features' names" } else { "Maps" };
+    let supplied = recipe.supplied(card).filter(|_| !recipe.maps.is_empty()).map(|feature| [feature.name.clone()]);
+    section(title, Some(["name", "modality", "unit"]), maps) + &section("Values that the host supplies", None, supplied)
 }
 
 /// What `train` reports too: the cohort, the choices made, the held-out figures and the notes.
