@@ -40,6 +40,9 @@
 /// Disease.
 #define ROIRISK_LABEL_POSITIVE 1
 
+/// In place of an ROI, for a value of the patient's, such as an age.
+#define ROIRISK_ALL_ROIS 2147483647
+
 /// A network of ROIs, bound to those of a recording. It serves any number of subjects, one at a time.
 /// Release it with `roirisk_connectivity_free`.
 typedef struct roirisk_connectivity roirisk_connectivity;
@@ -69,6 +72,10 @@ typedef struct roirisk_model roirisk_model;
 
 /// The ROIs of one exam, and what is known of them. Release it with `roirisk_patient_free`.
 typedef struct roirisk_patient roirisk_patient;
+
+/// A small, made-up exam for a model's maps. Load it into the viewer, measure it there as any exam, and pass the result
+/// to `roirisk_phantom_check`. It never changes. Release it with `roirisk_phantom_free`.
+typedef struct roirisk_phantom roirisk_phantom;
 
 /// It never changes. Release it with `roirisk_report_free`.
 typedef struct roirisk_report roirisk_report;
@@ -362,6 +369,35 @@ typedef uint32_t roirisk_pilot_figure;
 /// Let an entry of `segments` match nothing, as in a list that serves many patients.
 #define ROIRISK_SELECT_ALLOW_ABSENT 2
 
+/// Set a model's choice of segments aside, as for ROIs that a reader has just drawn.
+#define ROIRISK_SELECT_OWN_SEGMENTS 4
+
+/// By map that the model's features are measured on: the name under which to add it.
+#define ROIRISK_CARD_MAP_NAME 150
+
+/// By map: its DICOM Modality in training, or empty if that is unknown.
+#define ROIRISK_CARD_MAP_MODALITY 151
+
+/// By map: its unit in training, or empty if that is unknown.
+#define ROIRISK_CARD_MAP_UNIT 152
+
+/// By entry of the choice of segments in training, such as "Lesion*".
+#define ROIRISK_CARD_SEGMENT 153
+
+#define ROIRISK_CARD_MAP_COUNT 250
+
+/// 0 if training took every segment, or its choice is unknown.
+#define ROIRISK_CARD_SEGMENT_COUNT 251
+
+/// By feature: 1 if it is not measured, so that the host must set it by name, else 0.
+#define ROIRISK_CARD_FEATURE_SUPPLIED 252
+
+/// 1 if training split each segment into its pieces, 0 if it did not, NaN if that is unknown.
+#define ROIRISK_CARD_SPLIT 350
+
+/// The least volume of an ROI in training, in mm3, or NaN if it is unknown.
+#define ROIRISK_CARD_MIN_VOLUME 351
+
 /// It and another ROI each lie nine tenths within the other.
 #define ROIRISK_MEASURED_DUPLICATE 1
 
@@ -380,7 +416,7 @@ typedef uint32_t roirisk_pilot_figure;
 /// Voxels that are NaN, infinite, padding or outside the real-world value map were left out.
 #define ROIRISK_MEASURED_NAN_VOXELS 32
 
-/// It holds no voxel centre of some map, whose features are missing.
+/// It holds no voxel centre of some map, or too few for radiomics. Those features are missing.
 #define ROIRISK_MEASURED_TOO_SMALL 64
 
 /// Pearson's r. The features are named "r:A~B".
@@ -734,6 +770,9 @@ roirisk_status roirisk_image_set_padding(roirisk_image *image, double first, dou
 /// NULL or empty means that it is unknown.
 roirisk_status roirisk_image_set_unit(roirisk_image *image, const char *unit, roirisk_error **error);
 
+/// A map's DICOM Modality, such as "MR". Like the unit, it must be that of training, or NULL or empty.
+roirisk_status roirisk_image_set_modality(roirisk_image *image, const char *modality, roirisk_error **error);
+
 /// Lets the library refuse to mix patients or frames of reference. Either may be NULL or empty if it is unknown.
 /// They are only compared, and never appear in a message.
 roirisk_status roirisk_image_set_identity(roirisk_image *image,
@@ -870,6 +909,25 @@ roirisk_status roirisk_measurement_finish(roirisk_measurement *measurement,
 
 void roirisk_measurement_free(roirisk_measurement *measurement);
 
+/// As `roirisk_measurement_new`, but it measures the columns that the model needs, as in training, and no others. Pass
+/// NULL and zeros to take the segments, the splitting and the least volume from the model. What is stated here, and a
+/// map's unit and modality, must not contradict it. The card lists the maps to add.
+roirisk_status roirisk_measurement_new_for_model(const roirisk_model *model,
+                                                 const roirisk_segmentation *segmentation,
+                                                 const char *const *segments,
+                                                 size_t segment_count,
+                                                 roirisk_selection selection,
+                                                 double min_volume_mm3,
+                                                 roirisk_measurement **measurement,
+                                                 roirisk_error **error);
+
+/// With no model, gives every map pyradiomics' features too, in columns such as "adc_original_glcm_Contrast".
+/// `parameters` is the text of a pyradiomics parameter file; NULL asks for its 107 defaults. Call it before the first
+/// map is added.
+roirisk_status roirisk_measurement_set_radiomics(roirisk_measurement *measurement,
+                                                 const char *parameters,
+                                                 roirisk_error **error);
+
 /// The name of one bit, such as "nested". NULL if `flag` is not exactly one known bit.
 const char *roirisk_measured_flag_name(roirisk_measured_flags flag);
 
@@ -877,7 +935,8 @@ roirisk_status roirisk_measured_roi_count(const roirisk_measured *measured, size
 
 roirisk_status roirisk_measured_column_count(const roirisk_measured *measured, size_t *count, roirisk_error **error);
 
-/// A name for each column: "volume_mm3", then each map's statistics, with the maps in alphabetical order.
+/// A name for each column: "volume_mm3", then each map's statistics, then each map's radiomics features, with the maps
+/// in alphabetical order. With a model, there are only its own.
 roirisk_status roirisk_measured_columns(const roirisk_measured *measured,
                                         const char **columns,
                                         size_t capacity,
@@ -998,6 +1057,53 @@ roirisk_status roirisk_measured_edges(const roirisk_measured *measured,
                                       size_t capacity,
                                       roirisk_error **error);
 
+roirisk_status roirisk_phantom_new(const roirisk_model *model, roirisk_phantom **phantom, roirisk_error **error);
+
+/// 3 values: the columns, rows and slices of the label map and of every map.
+roirisk_status roirisk_phantom_size(const roirisk_phantom *phantom,
+                                    size_t *size,
+                                    size_t capacity,
+                                    roirisk_error **error);
+
+/// 12 values in LPS, as for `roirisk_image_set_affine`.
+roirisk_status roirisk_phantom_affine(const roirisk_phantom *phantom,
+                                      double *affine,
+                                      size_t capacity,
+                                      roirisk_error **error);
+
+/// The stored values of the card's map number `map`, and their rescale.
+roirisk_status roirisk_phantom_map(const roirisk_phantom *phantom,
+                                   size_t map,
+                                   int16_t *voxels,
+                                   size_t capacity,
+                                   double *slope,
+                                   double *intercept,
+                                   roirisk_error **error);
+
+roirisk_status roirisk_phantom_labels(const roirisk_phantom *phantom,
+                                      uint16_t *voxels,
+                                      size_t capacity,
+                                      roirisk_error **error);
+
+/// The name to give the segment of a label, so that the model chooses it. It is empty if none is needed.
+roirisk_status roirisk_phantom_segment_name(const roirisk_phantom *phantom,
+                                            uint32_t label,
+                                            const char **name,
+                                            roirisk_error **error);
+
+/// The measurements that it must give.
+roirisk_status roirisk_phantom_expected(const roirisk_phantom *phantom,
+                                        roirisk_measured **measured,
+                                        roirisk_error **error);
+
+/// Fails unless the host got those measurements. The message names the mistake if it is a usual one: a swapped map, a
+/// reversed axis, a wrong pixel type, byte order, rescale or space.
+roirisk_status roirisk_phantom_check(const roirisk_phantom *phantom,
+                                     const roirisk_measured *measured,
+                                     roirisk_error **error);
+
+void roirisk_phantom_free(roirisk_phantom *phantom);
+
 /// Makes the patient of measured ROIs, in their order, and forgets all that it held. Any scorer then finds its model's
 /// features by name, whatever columns it was bound to, and refuses a map in another unit than in training. An ROI with
 /// `ROIRISK_MEASURED_ENCLOSES` is taken for an organ: it gets no label and no risk, and takes no part in the exam.
@@ -1006,7 +1112,7 @@ roirisk_status roirisk_patient_set_measured(roirisk_patient *patient,
                                             roirisk_error **error);
 
 /// Supplies a measured ROI with a feature that is not measured. If the model uses it, every ROI needs it, with NaN
-/// where it is missing.
+/// where it is missing. `roi` may be `ROIRISK_ALL_ROIS`.
 roirisk_status roirisk_patient_set_value(roirisk_patient *patient,
                                          size_t roi,
                                          const char *feature,
@@ -1034,6 +1140,9 @@ roirisk_status roirisk_dicom_add(roirisk_dicom *dicom,
 /// Chooses one volume of a map whose series has several frames at each position. They are in the order of temporal
 /// position, b-value, echo time, trigger time, acquisition and instance number, as far as the images have those.
 roirisk_status roirisk_dicom_set_volume(roirisk_dicom *dicom, const char *map, size_t volume, roirisk_error **error);
+
+/// Makes `roirisk_dicom_measure` follow a model's recipe, as `roirisk_measurement_new_for_model` does.
+roirisk_status roirisk_dicom_set_model(roirisk_dicom *dicom, const roirisk_model *model, roirisk_error **error);
 
 /// As `roirisk_scorer_set_progress`, for `roirisk_dicom_measure`.
 roirisk_status roirisk_dicom_set_progress(roirisk_dicom *dicom,

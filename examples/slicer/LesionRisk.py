@@ -1,6 +1,7 @@
 """The Lesion Risk panel for 3D Slicer. It only passes choices to `LesionRiskLib`, which the tests cover."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ctk
@@ -25,18 +26,16 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
         from LesionRiskLib.logic import Reading
 
         super().setup()
-        self.reading = Reading(slicer.mrmlScene)
         self.volumes: dict[str, Any] = {}
+        self.values: dict[str, Any] = {}
         self.path = ctk.ctkPathLineEdit()
         self.path.filters = ctk.ctkPathLineEdit.Files
         self.maps = qt.QFormLayout()
         self.segmentation = self.selector("vtkMRMLSegmentationNode")
         self.alpha = ctk.ctkSliderWidget()
         self.alpha.decimals, self.alpha.singleStep, self.alpha.minimum, self.alpha.maximum = 3, 0.01, 0.001, 0.999
-        self.segment = slicer.qMRMLSegmentSelectorWidget()
-        self.segment.segmentationNodeSelectorVisible = False
-        self.segment.setMRMLScene(slicer.mrmlScene)
-        self.segment.setCurrentNode(self.segmentation.currentNode())
+        self.lesion = qt.QComboBox()
+        self.entries = qt.QFormLayout()
         self.biopsy = qt.QComboBox()
         self.biopsy.addItems(list(BIOPSY_CHOICES))
         self.status = qt.QLabel()
@@ -44,6 +43,7 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
         self.status.wordWrap = True
         self.view = slicer.qMRMLTableView()
         button = qt.QPushButton("Score the visible segments")
+        self.reading = Reading(slicer.mrmlScene, self.show_reading)
 
         form = qt.QFormLayout()
         form.addRow("Model", self.path)
@@ -51,7 +51,8 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
         form.addRow("Segmentation", self.segmentation)
         form.addRow(button)
         form.addRow("Cost of a miss", self.alpha)
-        form.addRow("Segment", self.segment)
+        form.addRow("Lesion", self.lesion)
+        form.addRow(self.entries)
         form.addRow("Its biopsy", self.biopsy)
         form.addRow(self.status)
         form.addRow(self.view)
@@ -60,13 +61,12 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
         self.path.connect("currentPathChanged(QString)", lambda _: self.attempt(self.load_model))
         button.connect("clicked()", lambda: self.attempt(self.score))
         self.alpha.connect("valueChanged(double)", lambda alpha: self.attempt(lambda: self.reading.set_alpha(alpha)))
-        self.segmentation.connect("currentNodeChanged(vtkMRMLNode*)", self.segment.setCurrentNode)
-        self.segment.connect("currentNodeChanged(vtkMRMLNode*)", self.show_biopsy)
-        self.segment.connect("currentSegmentChanged(QString)", self.show_biopsy)
+        self.lesion.connect("activated(int)", lambda _: self.show_entries())
         self.biopsy.connect("activated(int)", lambda _: self.attempt(self.enter_biopsy))
+        self.show_reading()
 
     def cleanup(self) -> None:
-        self.reading.clear()
+        self.reading.close()
 
     def selector(self, node_type: str) -> Any:
         selector = slicer.qMRMLNodeComboBox()
@@ -79,22 +79,25 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
     def attempt(self, action: Callable[[], None]) -> None:
         try:
             action()
-            results = (self.reading.measured, self.reading.scores)
-            self.status.text = "\n".join(note for result in results if result is not None for note in result.notes)
+            self.show_reading()
         except (ValueError, OSError) as error:
+            self.show_reading()
             self.status.text = str(error)
-        self.view.setMRMLTableNode(self.reading.table)
 
     def load_model(self) -> None:
-        while self.maps.rowCount():
-            self.maps.removeRow(0)
-        self.volumes = {}
+        self.volumes, self.values = {}, {}
+        for form in (self.maps, self.entries):
+            while form.rowCount():
+                form.removeRow(0)
         model = self.reading.load_model(self.path.currentPath)
-        for name in model.maps:
-            self.volumes[name] = self.selector("vtkMRMLScalarVolumeNode")
-            label = qt.QLabel(name)
-            label.setTextFormat(qt.Qt.PlainText)
-            self.maps.addRow(label, self.volumes[name])
+        for own in model.card["recipe"]["maps"]:
+            self.volumes[own["name"]] = self.selector("vtkMRMLScalarVolumeNode")
+            self.maps.addRow(plain_label(own["name"], own["modality"], own["unit"]), self.volumes[own["name"]])
+        for feature in model.card["features"]:
+            if (name := feature["name"]) in self.reading.supplied:
+                self.values[name] = qt.QLineEdit()
+                self.values[name].connect("editingFinished()", partial(self.attempt, partial(self.enter_value, name)))
+                self.entries.addRow(plain_label(name, feature["unit"]), self.values[name])
         # The slider rounds, which must not move the model's own operating point.
         self.alpha.blockSignals(True)
         self.alpha.value = model.alpha
@@ -104,10 +107,39 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
         volumes = {name: selector.currentNode() for name, selector in self.volumes.items()}
         self.reading.score(volumes, self.segmentation.currentNode())
 
-    def show_biopsy(self, _changed: object) -> None:
-        result = self.reading.biopsy(self.segment.currentNode(), self.segment.currentSegmentID())
+    def row(self) -> int | None:
+        """The first entry of the list stands for all lesions."""
+        return self.lesion.currentIndex - 1 if self.lesion.currentIndex > 0 else None
+
+    def show_reading(self) -> None:
+        measured = self.reading.measured
+        names = ["All lesions", *([] if measured is None else measured.table["roi"].tolist())]
+        if names != [self.lesion.itemText(index) for index in range(self.lesion.count)]:
+            self.lesion.clear()
+            self.lesion.addItems(names)
+        self.status.text = "\n".join(self.reading.summary)
+        self.view.setMRMLTableNode(self.reading.table)
+        self.show_entries()
+
+    def show_entries(self) -> None:
+        node, row = self.segmentation.currentNode(), self.row()
+        result = None if row is None else self.reading.biopsy(node, self.reading.segment_ids[row], row)
+        self.biopsy.enabled = row is not None
         self.biopsy.currentIndex = list(BIOPSY_CHOICES.values()).index(result)
+        for name, field in self.values.items():
+            field.text = self.reading.value(node, name, row)
 
     def enter_biopsy(self) -> None:
-        result = BIOPSY_CHOICES[self.biopsy.currentText]
-        self.reading.set_biopsy(self.segment.currentNode(), self.segment.currentSegmentID(), result)
+        if (row := self.row()) is not None:
+            result = BIOPSY_CHOICES[self.biopsy.currentText]
+            self.reading.set_biopsy(self.segmentation.currentNode(), self.reading.segment_ids[row], result, row)
+
+    def enter_value(self, name: str) -> None:
+        self.reading.set_value(self.segmentation.currentNode(), name, self.values[name].text, self.row())
+
+
+def plain_label(name: str, *details: str) -> Any:
+    known = ", ".join(filter(None, details))
+    label = qt.QLabel(f"{name} ({known})" if known else name)
+    label.setTextFormat(qt.Qt.PlainText)
+    return label

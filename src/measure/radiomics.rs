@@ -3,7 +3,7 @@
 use super::measured::same_name;
 use crate::model::Card;
 use crate::radiomics::{Column, Extractor, Reach, Settings};
-use crate::table::recipe::is_recipe_setting;
+use crate::table::recipe::{self, MAPS, is_recipe_setting};
 use crate::table::{RADIOMICS_SETTINGS, same_setting};
 use crate::{Error, ErrorKind, Result, require};
 use std::collections::BTreeMap;
@@ -94,7 +94,8 @@ impl Radiomics {
     /// Refuses a model that takes features of these maps, but was trained with other settings. Gives the names of the
     /// card's settings that need no other confirmation.
     pub fn check<'a>(&self, maps: &[String], card: &'a Card) -> Result<Vec<&'a str>> {
-        let mut is_all_measured = true;
+        // With no radiomics feature here, the settings of a foreign table may be those of the host's own values.
+        let mut is_all_measured = !self.is_empty() || recipe::fixed(&card.extractor_settings, MAPS).is_some();
         for (map, _) in card.features.iter().filter_map(|feature| Column::of_map(&feature.name)) {
             let extractor = self.extractor(&map).filter(|_| maps.iter().any(|own| same_name(own, &map)));
             let (Some(extractor), Some(prefix)) = (extractor, prefix_for(card, &map)) else {

@@ -61,7 +61,7 @@ fn the_settings_reach_the_model_and_come_back() {
     let defaults = folder.run("extract --cases cases.csv --radiomics").grid();
     folder.score(defaults.csv(), "").refuses(&["binWidth is 25", "17 in training"]);
     folder.run("extract --cases cases.csv --model clean.model --radiomics").refuses(&["binWidth 25", "with 17"]);
-    folder.run("extract --map t2=0.nrrd --mask m0.nrrd --model clean.model").objects(&["--map ct="]);
+    folder.run("extract --map t2=0.nrrd --mask m0.nrrd --model clean.model").fails(2, &["--map ct="]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_model_of_pyradiomics_own_table_is_served() {
 fn a_bad_parameter_file_is_named() {
     let folder = folder();
     folder.write("params.yaml", "setting: {distances: [2]}");
-    folder.run("extract --cases cases.csv --radiomics params.yaml").objects(&["params.yaml", "distances"]);
+    folder.run("extract --cases cases.csv --radiomics params.yaml").fails(2, &["params.yaml", "distances"]);
     folder.run("extract --cases cases.csv --radiomics absent.yaml").refuses(&["absent.yaml", "cannot read"]);
     folder.write("params.yaml", "setting: {binWidth: 0.001}");
     folder.run("extract --cases cases.csv --radiomics params.yaml").refuses(&["map 'ct'", "binWidth", "grey levels"]);

@@ -92,6 +92,6 @@ fn its_files_give_the_expected_table() {
             .grid();
         assert_eq!((&want.0[0][4..], want.0.len()), (&FEATURES.map(String::from)[..], 5));
         want.0[0].iter().for_each(|name| assert_eq!(got.column(name), want.column(name)));
-        folder.run("inspect own.model --phantom out").refuses(&["new folder"]);
+        folder.run("inspect own.model --phantom out").fails(2, &["new folder"]);
     }
 }

@@ -32,7 +32,7 @@ fn a_model_measures_its_own_columns_as_in_training() {
     assert_eq!(again.column("roi"), ["1#1"; CASES]);
     assert_eq!(again.column("ct_mean"), table.column("ct_mean"));
     folder.score(again.with("psa_max", |_| "3".into()).csv(), "").succeeds();
-    folder.run("extract --map t2=0.nrrd --mask m0.nrrd --model clean.model").objects(&["--map ct="]);
+    folder.run("extract --map t2=0.nrrd --mask m0.nrrd --model clean.model").fails(2, &["--map ct="]);
 }
 
 #[test]

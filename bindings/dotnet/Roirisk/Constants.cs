@@ -56,6 +56,9 @@ namespace Roirisk
         TrainingMostRois = 215,
         ValidationFolds = 216,
         SubsetChosen = 217,
+        MapCount = 250,
+        SegmentCount = 251,
+        FeatureSupplied = 252,
     }
 
     public enum Label
@@ -101,6 +104,8 @@ namespace Roirisk
         ValidationPrevalenceLogLoss = 312,
         ValidationBrier = 313,
         ValidationCalibrationSlope = 314,
+        Split = 350,
+        MinVolume = 351,
     }
 
     public enum PilotFigure : uint
@@ -135,6 +140,7 @@ namespace Roirisk
         None = 0,
         Split = 1,
         AllowAbsent = 2,
+        OwnSegments = 4,
     }
 
     public enum Space : uint
@@ -176,6 +182,10 @@ namespace Roirisk
         CandidateName = 111,
         SubsetName = 112,
         Note = 113,
+        MapName = 150,
+        MapModality = 151,
+        MapUnit = 152,
+        Segment = 153,
     }
 
     public enum Transform : uint

@@ -9,6 +9,7 @@ namespace Roirisk
         public const uint AbiVersion = 2;
         public const int Continue = 0;
         public const int Cancel = 1;
+        public const int AllRois = 2147483647;
 
         public delegate int ProgressCallback(IntPtr user, double done);
 
@@ -74,6 +75,7 @@ namespace Roirisk
         [DllImport("roirisk")] public static extern Status roirisk_image_set_real_world(Handle @image, double @slope, double @intercept, double @first, double @last, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_padding(Handle @image, double @first, double @last, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_unit(Handle @image, byte[] @unit, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_image_set_modality(Handle @image, byte[] @modality, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_identity(Handle @image, byte[] @patient_id, byte[] @frame_of_reference_uid, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_image_set_index(Handle @image, UIntPtr @index, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_image_free(IntPtr @image);
@@ -95,6 +97,8 @@ namespace Roirisk
         [DllImport("roirisk")] public static extern Status roirisk_measurement_add(Handle @measurement, byte[] @map, Handle @image, IntPtr @pixels, UIntPtr @len, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measurement_finish(Handle @measurement, out IntPtr @measured, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_measurement_free(IntPtr @measurement);
+        [DllImport("roirisk")] public static extern Status roirisk_measurement_new_for_model(Handle @model, Handle @segmentation, IntPtr[] @segments, UIntPtr @segment_count, Selection @selection, double @min_volume_mm3, out IntPtr @measurement, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_measurement_set_radiomics(Handle @measurement, byte[] @parameters, out IntPtr @error);
         [DllImport("roirisk")] public static extern IntPtr roirisk_measured_flag_name(MeasuredFlags @flag);
         [DllImport("roirisk")] public static extern Status roirisk_measured_roi_count(Handle @measured, out UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_column_count(Handle @measured, out UIntPtr @count, out IntPtr @error);
@@ -117,12 +121,22 @@ namespace Roirisk
         [DllImport("roirisk")] public static extern Status roirisk_measured_runs(Handle @measured, UIntPtr @roi, Handle @image, [Out] uint[] @runs, UIntPtr @capacity, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_edge_count(Handle @measured, UIntPtr @roi, Handle @slice, out UIntPtr @count, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_measured_edges(Handle @measured, UIntPtr @roi, Handle @slice, [Out] double[] @points, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_new(Handle @model, out IntPtr @phantom, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_size(Handle @phantom, [Out] UIntPtr[] @size, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_affine(Handle @phantom, [Out] double[] @affine, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_map(Handle @phantom, UIntPtr @map, [Out] short[] @voxels, UIntPtr @capacity, out double @slope, out double @intercept, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_labels(Handle @phantom, [Out] ushort[] @voxels, UIntPtr @capacity, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_segment_name(Handle @phantom, uint @label, out IntPtr @name, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_expected(Handle @phantom, out IntPtr @measured, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_phantom_check(Handle @phantom, Handle @measured, out IntPtr @error);
+        [DllImport("roirisk")] public static extern void roirisk_phantom_free(IntPtr @phantom);
         [DllImport("roirisk")] public static extern Status roirisk_patient_set_measured(Handle @patient, Handle @measured, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_patient_set_value(Handle @patient, UIntPtr @roi, byte[] @feature, double @value, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_patient_set_extractor_setting(Handle @patient, byte[] @name, byte[] @value, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_dicom_new(out IntPtr @dicom, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_dicom_add(Handle @dicom, byte[] @map, IntPtr @instance, UIntPtr @len, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_dicom_set_volume(Handle @dicom, byte[] @map, UIntPtr @volume, out IntPtr @error);
+        [DllImport("roirisk")] public static extern Status roirisk_dicom_set_model(Handle @dicom, Handle @model, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_dicom_set_progress(Handle @dicom, ProgressCallback @progress, IntPtr @user, out IntPtr @error);
         [DllImport("roirisk")] public static extern Status roirisk_dicom_measure(Handle @dicom, Handle @segmentation, IntPtr[] @segments, UIntPtr @segment_count, Selection @selection, double @min_volume_mm3, out IntPtr @measured, out IntPtr @error);
         [DllImport("roirisk")] public static extern void roirisk_dicom_free(IntPtr @dicom);

@@ -1,18 +1,18 @@
-"""One patient's reading: measures once, then rescores as alpha and the biopsy results change."""
+"""One patient's reading: measures once, then rescores as alpha, the biopsy results and the entered values change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import roirisk
-import slicer
 
 from . import display, nodes
+from .watch import Watch
 
 
 class Reading:
     """Results are on show only while they are true of the scene. A failure, or an edit of an input, clears them."""
 
-    def __init__(self, scene: Any) -> None:
+    def __init__(self, scene: Any, on_clear: Callable[[], None] = lambda: None) -> None:
         self.scene = scene
         self.model: roirisk.Model | None = None
         self.alpha = 0.5
@@ -20,11 +20,21 @@ class Reading:
         self.measured: roirisk.Measured | None = None
         self.scores: roirisk.Scores | None = None
         self.segment_ids: list[str] = []
-        """The segment of each row."""
+        """The segment of each row. A model that splits segments gives a row for each piece."""
+        self._on_clear = on_clear
         self._segmentation: Any = None
-        # By the segment itself, since a new segment may take the ID of a deleted one.
+        self._notes: list[str] = []
+        # By the segment itself, since a new segment may take the ID of a deleted one. See `_lesion`.
         self._biopsies: dict[Any, bool | None] = {}
-        self._observers: list[tuple[Any, int]] = []
+        # By the feature, and the lesion or else the segmentation.
+        self._values: dict[tuple[str, Any], str] = {}
+        self._watch: Watch | None = None
+        display.remove_saved_colours(scene)
+        self._loading = scene.AddObserver(scene.EndImportEvent, self._after_loading)
+
+    def close(self) -> None:
+        self.clear()
+        self.scene.RemoveObserver(self._loading)
 
     def load_model(self, path: str) -> roirisk.Model:
         self.clear()
@@ -33,8 +43,24 @@ class Reading:
         self.alpha = self.model.alpha
         return self.model
 
+    @property
+    def supplied(self) -> list[str]:
+        """The model's features that the reader must enter."""
+        return [] if self.model is None else self.model.card["recipe"]["supplied"]
+
+    @property
+    def summary(self) -> list[str]:
+        """Sentences on the results."""
+        if self.measured is None or self.scores is None:
+            return []
+        is_certain = any(self._results()) or None not in self._results()
+        chance = display.percent(self.scores.patients[0].any_positive, is_certain)
+        overall = [f"Chance that any lesion is positive: {chance}"] if chance else []
+        return overall + self._notes + self.measured.notes + self.scores.notes
+
     def score(self, volumes: Mapping[str, Any], segmentation: Any, segment_ids: Sequence[str] | None = None) -> None:
-        """`volumes` has a node for each of the model's maps. The segments are those on view, unless named."""
+        """`volumes` has a node for each of the model's maps. It takes the segments that are named, or else those on
+        view that the model chooses."""
         self.clear()
         if self.model is None or segmentation is None:
             raise roirisk.Error("choose a model and a segmentation first")
@@ -45,76 +71,118 @@ class Reading:
             raise roirisk.Error("one volume is chosen for two maps; choose each map's own")
         nodes.check_one_patient(self.scene, [segmentation, *chosen.values()])
         segmentation.CreateDefaultDisplayNodes()
+        trained = self.model.card["recipe"]["segments"] if segment_ids is None else []
         if segment_ids is None:
             is_visible = segmentation.GetDisplayNode().GetSegmentVisibility
             segment_ids = list(filter(is_visible, segmentation.GetSegmentation().GetSegmentIDs()))
         segments = nodes.segments_of(segmentation, segment_ids) if segment_ids else []
-        images = {name: nodes.image_of(node) for name, node in chosen.items()}
-        measured = roirisk.measure(images, segments, model=self.model)
+        measured = self._measure(self.model, {name: nodes.image_of(node) for name, node in chosen.items()}, segments, trained)
         if not measured.segments:
-            raise roirisk.Error("every segment is hidden or empty; show the lesions to score")
+            raise roirisk.Error("every segment is hidden, empty or too small; show the lesions to score")
         self.measured, self._segmentation = measured, segmentation
         self.segment_ids = [segment_ids[number - 1] for number in measured.segments]
-        self._watch(segmentation, list(chosen.values()))
+        if left := [own.name for number, own in enumerate(segments, 1) if number not in measured.segments]:
+            self._notes.append(f"Not scored: {', '.join(left)}")
+        self._watch = Watch(self.scene, segmentation, list(chosen.values()), self.clear)
         self._update()
 
     def set_alpha(self, alpha: float) -> None:
         self.alpha = alpha
         self._update()
 
-    def biopsy(self, segmentation: Any, segment_id: str) -> bool | None:
-        return self._biopsies.get(_segment(segmentation, segment_id))
+    def biopsy(self, segmentation: Any, segment_id: str, row: int | None = None) -> bool | None:
+        return self._biopsies.get(self._lesion(segmentation, segment_id, row))
 
-    def set_biopsy(self, segmentation: Any, segment_id: str, is_positive: bool | None) -> None:
-        """`None` withdraws the result."""
-        segment = _segment(segmentation, segment_id)
-        if segment is None:
+    def set_biopsy(self, segmentation: Any, segment_id: str, is_positive: bool | None, row: int | None = None) -> None:
+        """`None` withdraws the result. `row` chooses among the pieces of a split segment."""
+        lesion = self._lesion(segmentation, segment_id, row)
+        if lesion is None:
             raise roirisk.Error("choose the segment that was biopsied")
-        self._biopsies[segment] = is_positive
+        if row is None and is_positive is not None and segmentation is self._segmentation and self._is_split(segment_id):
+            raise roirisk.Error("that segment has several pieces; choose the one that was biopsied")
+        self._biopsies[lesion] = is_positive
+        self._update()
+
+    def value(self, segmentation: Any, name: str, row: int | None = None) -> str:
+        return self._values.get((name, self._holder(segmentation, row)), "")
+
+    def set_value(self, segmentation: Any, name: str, value: str | float, row: int | None = None) -> None:
+        """Enters one of `supplied`, for all lesions or for one row. "NA" means unknown, and "" withdraws it."""
+        if segmentation is None or name not in self.supplied:
+            raise roirisk.Error(f"choose a segmentation, and a model that takes {name!r}")
+        self._values[name, self._holder(segmentation, row)] = str(value).strip()
         self._update()
 
     def clear(self, *_event: object) -> None:
-        for node, tag in self._observers:
-            node.RemoveObserver(tag)
+        if self._watch is not None:
+            self._watch.end()
+        self._hide()
+        self.measured = self._segmentation = self._watch = None
+        self.segment_ids, self._notes = [], []
+        self._on_clear()
+
+    def _measure(
+        self, model: roirisk.Model, images: dict[str, roirisk.Image], segments: list[roirisk.Segment], trained: list[str]
+    ) -> roirisk.Measured:
+        # A segment's number in a training file says nothing of its place in this scene.
+        is_numbered = any(part.strip()[:1].isdigit() for entry in trained for part in entry.split("+"))
+        if trained and not is_numbered and nodes.any_is_chosen(model, segments):
+            return roirisk.measure(images, segments, model=model)
+        if trained:
+            self._notes.append(f"No segment is named as in training ({', '.join(trained)}), so all on view were taken")
+        return roirisk.measure(images, segments, model=model, own_segments=True)
+
+    def _is_split(self, segment_id: str) -> bool:
+        return self.segment_ids.count(segment_id) > 1
+
+    def _lesion(self, segmentation: Any, segment_id: str, row: int | None) -> Any:
+        """The segment, or one of its pieces, which is known by its voxels."""
+        segment = None if segmentation is None else segmentation.GetSegmentation().GetSegment(segment_id)
+        if row is None:
+            return segment
+        if self.measured is None or segmentation is not self._segmentation or self.segment_ids[row:][:1] != [segment_id]:
+            raise roirisk.Error("that lesion is not among the results; score first")
+        return (segment, self.measured.ids[row]) if self._is_split(segment_id) else segment
+
+    def _holder(self, segmentation: Any, row: int | None) -> Any:
+        if row is None:
+            return segmentation
+        return self._lesion(segmentation, "".join(self.segment_ids[row:][:1]), row)
+
+    def _results(self) -> list[bool | None]:
+        return [self.biopsy(self._segmentation, segment_id, row) for row, segment_id in enumerate(self.segment_ids)]
+
+    def _entered(self, name: str) -> list[str]:
+        shared = self.value(self._segmentation, name)
+        return [self.value(self._segmentation, name, row) or shared for row in range(len(self.segment_ids))]
+
+    def _after_loading(self, *_event: object) -> None:
+        display.remove_saved_colours(self.scene, but=self._segmentation)
+
+    def _hide(self) -> None:
         if self._segmentation is not None:
-            display.paint(self._segmentation, dict.fromkeys(self.segment_ids))
+            display.paint(self._segmentation, {})
         if self.table is not None:
             display.fill(self.table, {})
-        self.measured = self.scores = self._segmentation = None
-        self.segment_ids, self._observers = [], []
-
-    def _watch(self, segmentation: Any, volumes: list[Any]) -> None:
-        edits = slicer.vtkSegmentation
-        events = [(segmentation, edits.SourceRepresentationModified), (segmentation, edits.SegmentAdded)]
-        events += [(segmentation, edits.SegmentRemoved), (self.scene, self.scene.StartCloseEvent)]
-        events += [(node, node.TransformModifiedEvent) for node in (segmentation, *volumes)]
-        events += [(node, event) for node in volumes for event in (node.ImageDataModifiedEvent, "ModifiedEvent")]
-        self._observers = [(node, node.AddObserver(event, self.clear)) for node, event in events]
+        self.scores = None
 
     def _update(self) -> None:
         if self.model is None or self.measured is None:
             return
-        results = [self.biopsy(self._segmentation, segment_id) for segment_id in self.segment_ids]
+        self._hide()
+        results, entered = self._results(), {name: self._entered(name) for name in self.supplied}
+        if lacking := [name for name, values in entered.items() if not all(values)]:
+            raise roirisk.Error(f"enter {', '.join(lacking)} for every lesion, or NA where it is not known")
+        if any(self._is_split(own) and self.biopsy(self._segmentation, own) is not None for own in self.segment_ids):
+            for own in filter(self._is_split, self.segment_ids):
+                self._biopsies.pop(self._lesion(self._segmentation, own, None), None)
+            self._notes.append("A biopsied segment now has several pieces; enter the result again for the right one")
         known = ["" if result is None else self.model.classes[result] for result in results]
-        rows = self.measured.table
-        try:
-            scores = self.model.score(
-                {**rows, "known": known}, one_patient=True, alpha=self.alpha, per_patient=True, explain=True
-            )
-        except BaseException:
-            self.clear()
-            raise
-        self.scores, risks = scores, scores.risk.tolist()
-        display.paint(self._segmentation, dict(zip(self.segment_ids, map(display.colour_of, risks), strict=True)))
+        rows = {**self.measured.table, **entered}
+        self.scores = self.model.score(
+            {**rows, "known": known}, one_patient=True, alpha=self.alpha, per_patient=True, explain=True
+        )
+        display.paint(self._segmentation, display.colours_of(self.segment_ids, self.scores.risk.tolist()))
         if self.table is None or self.table.GetScene() is None:
-            self.table = self.scene.AddNewNodeByClass("vtkMRMLTableNode", "Lesion risks")
-            self.table.SetLocked(True)
-        flags = [" ".join([*own, *more.split()]) for own, more in zip(scores.flags, rows["roi_flags"], strict=True)]
-        columns = {"Segment": rows["roi"].tolist(), "Label": [label or "" for label in scores.label], "Risk": risks}
-        columns |= {"Risk alone": scores.risk_alone.tolist(), "Biopsy": known, "Flags": flags}
-        values = {name.lower(): column for name, column in rows.items()}
-        display.fill(self.table, columns | {name: values[name.lower()].tolist() for name in self.model.features})
-
-
-def _segment(segmentation: Any, segment_id: str) -> Any:
-    return None if segmentation is None else segmentation.GetSegmentation().GetSegment(segment_id)
+            self.table = display.new_table(self.scene)
+        display.fill(self.table, display.columns_of(self.scores, rows, known, self.model.features))

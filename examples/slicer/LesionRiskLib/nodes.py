@@ -1,5 +1,6 @@
 """MRML nodes as roirisk's images and segments, in world coordinates and without a copy of the voxels."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -24,24 +25,39 @@ def _to_world(node: Any) -> NDArray[np.float64]:
     return _array(matrix)
 
 
-def _image(data: Any, ijk_to_world: NDArray[np.float64]) -> roirisk.Image:
+def _image(data: Any, ijk_to_world: NDArray[np.float64], modality: str = "") -> roirisk.Image:
     voxels = vtk_to_numpy(data.GetPointData().GetScalars()).reshape(data.GetDimensions()[::-1]).T
     # A label map is cropped to its segments, so its first voxel is seldom (0, 0, 0).
     from_first = np.eye(4)
     from_first[:3, 3] = data.GetExtent()[::2]
-    return roirisk.Image(voxels, ijk_to_world @ from_first, "RAS")
+    return roirisk.Image(voxels, ijk_to_world @ from_first, "RAS", modality=modality)
 
 
 def _has_voxels(data: Any) -> bool:
     return data is not None and data.GetNumberOfPoints() > 0 and data.GetPointData().GetScalars() is not None
 
 
+def ijk_to_ras(volume: Any) -> NDArray[np.float64]:
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    return _array(matrix)
+
+
+def _modality(volume: Any) -> str:
+    """Slicer notes it in the subject hierarchy when it loads DICOM. OT stands for any other kind of image."""
+    tree = slicer.vtkMRMLSubjectHierarchyNode.GetSubjectHierarchyNode(volume.GetScene())
+    item = tree.GetItemByDataNode(volume)
+    modality: str = tree.GetItemAttribute(item, "DICOM.Modality") if item else ""
+    return "" if modality == "OT" else modality
+
+
 def image_of(volume: Any) -> roirisk.Image:
-    data, matrix = volume.GetImageData(), vtk.vtkMatrix4x4()
+    if volume.GetScene() is None:
+        raise roirisk.Error(f"{volume.GetName()!r} has been deleted; choose another volume")
+    data = volume.GetImageData()
     if not _has_voxels(data) or data.GetNumberOfScalarComponents() != 1:
         raise roirisk.Error(f"{volume.GetName()!r} is empty or has several values a voxel; choose a scalar volume")
-    volume.GetIJKToRASMatrix(matrix)
-    return _image(data, _to_world(volume) @ _array(matrix))
+    return _image(data, _to_world(volume) @ ijk_to_ras(volume), _modality(volume))
 
 
 def segments_of(node: Any, segment_ids: Sequence[str]) -> list[roirisk.Segment]:
@@ -59,6 +75,14 @@ def segments_of(node: Any, segment_ids: Sequence[str]) -> list[roirisk.Segment]:
             layers[data] = _layer(data, to_world)
         segments.append(roirisk.Segment(segment.GetName() or "", layers[data], value=segment.GetLabelValue()))
     return segments
+
+
+def any_is_chosen(model: roirisk.Model, segments: Sequence[roirisk.Segment]) -> bool:
+    """Whether a segment has a name that the model chooses. One large voxel stands in for each."""
+    voxel = roirisk.Image(np.ones((1, 1, 1), np.uint8), np.diag([1000.0, 1000, 1000, 1]), "RAS")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", roirisk.Note)
+        return bool(roirisk.measure({}, [roirisk.Segment(own.name, voxel) for own in segments], model=model).segments)
 
 
 def _layer(data: Any, to_world: NDArray[np.float64]) -> roirisk.Image:

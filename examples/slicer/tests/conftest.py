@@ -101,4 +101,4 @@ def reading(case, model_path):
     reading = Reading(case.scene)
     reading.load_model(str(model_path))
     yield reading
-    reading.clear()
+    reading.close()

@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import subprocess
+import zipfile
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ import roirisk
 import slicer
 import vtk
 from conftest import box, rigid
-from LesionRiskLib.display import colour_of
+from LesionRiskLib.display import colour_of, figure, percent
+from LesionRiskLib.logic import Reading
 from numpy.testing import assert_allclose
 
 OWN_COLOUR = (-1, -1, -1)
@@ -43,7 +45,8 @@ def test_the_table_and_colours_show_the_joint_risks(case, reading):
     assert_measured(case, case.score(reading))
     means = [case.adc[mask > 0].mean(dtype=float) for mask in case.masks.values()]
     risks = reading.model.score({"adc_mean": means}, one_patient=True).risk
-    assert_allclose(column(reading, "Risk"), risks)
+    assert_allclose(reading.scores.risk, risks)
+    assert column(reading, "Risk") == [percent(risk) for risk in risks]
     assert column(reading, "Label")[::2] == ["cancer", "benign"]
     assert_allclose([colour(case, name) for name in "ABC"], [colour_of(risk) for risk in risks])
     assert colour(case, "A")[0] > colour(case, "C")[0]
@@ -53,20 +56,20 @@ def test_the_table_and_colours_show_the_joint_risks(case, reading):
 def test_alpha_moves_the_labels_and_not_the_risks(case, reading):
     assert reading.alpha == 0.4
     case.score(reading)
-    risks = column(reading, "Risk")
+    risks = reading.scores.risk.tolist()
     for step, label in [(0.01, "cancer"), (-0.01, "benign")]:
         reading.set_alpha(1 - risks[1] + step)
-        assert (column(reading, "Label")[1], column(reading, "Risk")) == (label, risks)
+        assert (column(reading, "Label")[1], reading.scores.risk.tolist()) == (label, risks)
 
 
 def test_a_biopsy_moves_the_other_risks_until_it_is_withdrawn(case, reading):
     case.score(reading)
-    before = column(reading, "Risk")
+    before = reading.scores.risk.tolist()
     reading.set_biopsy(case.segmentation, "A", False)
-    assert column(reading, "Risk")[0] == 0 and column(reading, "Risk")[1] < before[1] - 0.05
+    assert column(reading, "Risk")[0] == "0%" and reading.scores.risk[1] < before[1] - 0.05
     assert column(reading, "Biopsy") == ["benign", "", ""] and colour(case, "A") == colour_of(0)
     reading.set_biopsy(case.segmentation, "A", None)
-    assert column(reading, "Risk") == before
+    assert reading.scores.risk.tolist() == before
 
 
 def test_a_biopsy_stays_with_its_own_segment(case, reading):
@@ -146,6 +149,9 @@ EDITS = {
     "move": lambda case: case.move(case.volume, rigid(1, (0, 0, 1), (0, 0, 0))),
     "voxels": lambda case: slicer.util.arrayFromVolumeModified(case.volume),
     "spacing": lambda case: case.volume.SetSpacing(1, 1, 3),
+    "rename": lambda case: case.segmentation.GetSegmentation().GetSegment("B").SetName("Cyst"),
+    "delete the volume": lambda case: case.scene.RemoveNode(case.volume),
+    "other voxels": lambda case: case.volume.SetAndObserveImageData(vtk.vtkImageData()),
 }
 
 
@@ -155,6 +161,58 @@ def test_an_edit_clears_the_results(case, reading, edit):
     EDITS[edit](case)
     reading.set_alpha(0.3)
     assert is_cleared(case, reading)
+
+
+def test_deleting_the_segmentation_clears_the_table_and_tells_the_panel(case, model_path):
+    summaries = []
+    reading = Reading(case.scene, lambda: summaries.append(reading.summary))
+    reading.load_model(str(model_path))
+    case.score(reading)
+    assert reading.summary[0].startswith("Chance that any lesion is positive")
+    summaries.clear()
+    case.scene.RemoveNode(case.segmentation)
+    assert summaries == [[]] and reading.table.GetNumberOfColumns() == 0
+
+
+def test_what_changes_no_input_keeps_the_results(case, reading):
+    case.score(reading)
+    case.volume.SetName("Renamed")
+    case.segmentation.GetSegmentation().GetSegment("A").SetColor(1, 0, 1)
+    case.scene.RemoveNode(case.add_volume(case.adc, case.affine))
+    assert reading.scores is not None
+
+
+@pytest.mark.parametrize("low", [(1, 20, 1), (6, 6, 3)])
+def test_saving_keeps_the_results_on_show_and_out_of_the_file(case, reading, tmp_path, low):
+    case.add_segment("D", box(low, np.add(low, 3)))
+    case.score(reading)
+    reading.set_biopsy(case.segmentation, "A", True)
+    shown = column(reading, "Risk"), colour(case, "A")
+    for name in ("first.mrb", "second.mrb"):
+        assert case.scene.WriteToMRB(str(tmp_path / name))
+        assert (column(reading, "Risk"), colour(case, "A")) == shown
+        with zipfile.ZipFile(tmp_path / name) as bundle:
+            assert not any(b"cancer" in bundle.read(own) or own.endswith(".tsv") for own in bundle.namelist())
+
+    for is_open_first in (True, False):
+        scene = slicer.vtkMRMLScene()
+        later = [Reading(scene)] if is_open_first else []
+        assert scene.ReadFromMRB(str(tmp_path / "second.mrb"))
+        later = later or [Reading(scene)]
+        display = scene.GetFirstNodeByClass("vtkMRMLSegmentationNode").GetDisplayNode()
+        assert tuple(display.GetSegmentOverrideColor("A")) == OWN_COLOUR
+        assert scene.GetNumberOfNodesByClass("vtkMRMLTableNode") == 0
+
+
+def test_only_a_biopsy_is_shown_as_certain(case, reading):
+    risks = [0, 0.004, 0.0099, 0.01, 0.4849, 0.99, 0.9951, 1, np.nan]
+    assert list(map(percent, risks)) == ["<1%", "<1%", "<1%", "1%", "48%", "99%", ">99%", ">99%", ""]
+    assert list(map(figure, [740.12345, 123456.7, 0.00123456, np.nan])) == ["740.1", "123500", "0.001235", ""]
+    case.score(reading)
+    assert "100%" not in reading.summary[0]
+    reading.set_biopsy(case.segmentation, "C", True)
+    assert column(reading, "Risk")[2] == "100%" != column(reading, "Risk alone")[2]
+    assert reading.summary[0].endswith(" 100%")
 
 
 def test_a_failure_leaves_no_earlier_result_on_show(case, reading):
@@ -196,7 +254,7 @@ def test_the_command_extracts_the_same_rows_from_files_that_slicer_saved(case, r
     assert list(extracted[0]) == ["patient", *rows]
     for name, values in rows.items():
         cells = [row[name] for row in extracted]
-        if values.dtype.kind == "U":
+        if values.dtype.kind in "UO":
             assert cells == list(values)
         else:
             assert_allclose(np.array(cells, float), values, rtol=1e-9)

@@ -183,7 +183,7 @@ static void segments_are_chosen_split_and_flagged(subject *s) {
   FAILS(ROIRISK_ERROR_INVALID_DATA, "absent",
         roirisk_measurement_new(segmentation, wanted, 6, 0, 0, &measurement, &error));
   FAILS(ROIRISK_ERROR_INVALID_ARGUMENT, "ROIRISK_SELECT_",
-        roirisk_measurement_new(segmentation, wanted, 5, 4, 0, &measurement, &error));
+        roirisk_measurement_new(segmentation, wanted, 5, 8, 0, &measurement, &error));
   CHECK(measurement == NULL);
   const roirisk_selection selection = ROIRISK_SELECT_SPLIT | ROIRISK_SELECT_ALLOW_ABSENT;
   OK(roirisk_measurement_new(segmentation, wanted, 6, selection, 0, &measurement, &error));
