@@ -26,9 +26,10 @@ namespace Roirisk
         /// <summary>The SEG or RT structure set, an earlier report, or a real-world value map.</summary>
         public void Add(byte[] file) => AddTo(null, file);
 
-        /// <summary>Chooses one volume, from 0, of a map with several frames at each position.</summary>
+        /// <summary>Measuring then gives the columns that the model needs, as in its training.</summary>
         public void SetModel(Model model) => Check(roirisk_dicom_set_model(handle, model.Handle, out var error), error);
 
+        /// <summary>Chooses one volume, from 0, of a map with several frames at each position.</summary>
         public void SetVolume(string map, int volume) =>
             Check(roirisk_dicom_set_volume(handle, ToUtf8(map), Size(volume), out var error), error);
 
