@@ -2,6 +2,9 @@
 
 import io
 import json
+import os
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -90,12 +93,18 @@ def extracted(study, folder, *options):
     return roirisk("extract", *maps, "--mask", folder / "seg.dcm", "--segments=Lesion", *options)
 
 
+def features_of(model):
+    command = [Path(os.environ["ROIRISK_BUILD"]) / "roirisk", "inspect", model, "--json"]
+    return [feature["name"].lower() for feature in json.loads(subprocess.check_output(command))["features"]]
+
+
 def assert_same_as_command(answer, model, rows, folder, *options):
     scored = roirisk("score", model, write_table(folder / "rois.csv", rows), *options)
     assert [roi["name"] for roi in answer["rois"]] == [row["roi"] for row in scored]
+    columns = [*"xyz", *(name for name in rows[0] if name.lower() in features_of(model))]
     for roi, measured, expected in zip(answer["rois"], rows, scored, strict=True):
         found = roi["features"] | dict(zip("xyz", roi["xyz_mm"], strict=True))
-        assert found == {name: close_to(measured[name]) for name in measured.keys() - {"patient", "roi", "roi_flags"}}
+        assert found == {name: close_to(measured[name]) for name in columns}
         assert (roi["risk"], roi["expected_loss"]) == (close_to(expected["risk"]), close_to(expected["expected_loss"]))
         assert roi["label"] == (expected["label"] or None)
         assert roi["flags"] == expected["flags"].split()

@@ -131,6 +131,8 @@ def test_a_report_that_orthanc_filters_out_is_an_error(study, model, tmp_path):
         ({"Model": __file__}, "not a roirisk model"),
         ({"Automatik": True}, "'Automatik' is none of"),
         ({"Automatic": "yes"}, "Automatic must be true or false"),
+        ({"Split": True}, "Split is not as the model was trained"),
+        ({"MinVolume": 5}, "MinVolume is not as the model was trained"),
         ({"Segments": None}, "Segments must list the candidates"),
         ({"Maps": {"bf": {"SeriesDescripton": "x"}}}, "'SeriesDescripton' is no DICOM keyword"),
         ({"OutlineMap": "t2"}, "OutlineMap must be one of"),

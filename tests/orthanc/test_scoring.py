@@ -6,6 +6,7 @@ import highdicom
 import numpy as np
 import pytest
 from cases import LESIONS, PHANTOM, assert_same_as_command, extracted, read_report, refusal, score, send, settings_for
+from demo.cohort import train_model
 from demo.server import Orthanc
 from demo.study import make_segmentation, masks_of
 from pydicom import Dataset
@@ -147,14 +148,37 @@ def test_lossless_compression_changes_nothing_and_lossy_is_refused(orthanc, stud
     assert "map 'bf': its lossy compression" in refusal(orthanc, study_id)
 
 
-def test_settings_reach_the_library(study, model, tmp_path):
+@pytest.mark.parametrize("has_recipe", [False, True])
+def test_settings_reach_the_library_from_the_configuration_or_the_model(study, cohort, tmp_path, has_recipe):
+    recipe = "maps=bf, ps; segments=SCT:52988006; split=yes; min volume=1000" if has_recipe else ""
+    table = [row | {"roi_recipe": recipe} for row in cohort]
+    model = train_model(table, tmp_path / "own.model", "--no-validation", features="bf_mean,ps_mean")
     speck = np.zeros_like(PHANTOM.liver)
     speck[2, 25, 40] = True
     masks = {"All lesions": np.any([*PHANTOM.lesions, speck], axis=0)}
     study.segmentation = make_segmentation(study.maps["bf"], masks)
-    settings = settings_for(model, Segments=["SCT:52988006"], Split=True, MinVolume=1000, Alpha=0.9, Prevalence=0.2)
+    chosen = {"Segments": None} if has_recipe else {"Segments": ["SCT:52988006"], "Split": True, "MinVolume": 1000}
+    settings = settings_for(model, Alpha=0.9, Prevalence=0.2, **chosen)
     with Orthanc(tmp_path, Roirisk=settings) as orthanc:
         answer = score(orthanc, send(orthanc, study))
     assert len(answer["rois"]) == 5
     rows = extracted(study, tmp_path, "--split", "--min-volume=1000")
+    # A model with no recipe gets every statistic.
+    assert ("bf_sd" in answer["rois"][0]["features"]) != has_recipe
+    for roi in answer["rois"]:
+        roi["features"] = {name: roi["features"][name] for name in ("bf_mean", "ps_mean")}
     assert_same_as_command(answer, model, rows, tmp_path, "--alpha=0.9", "--prevalence=0.2")
+
+
+def test_radiomics_are_measured_as_in_training(study, cohort, tmp_path):
+    name, parameters = "bf_wavelet-LLH_firstorder_Entropy", tmp_path / "params.yaml"
+    parameters.write_text("{setting: {binCount: 12}, imageType: {Wavelet: {}}}")
+    rows = extracted(study, tmp_path, f"--radiomics={parameters}")
+    settings = {key: cell for key, cell in rows[0].items() if key.startswith("diagnostics")}
+    values = np.random.default_rng(0).normal(float(rows[0][name]), 0.3, len(cohort))
+    table = [row | settings | {name: value} for row, value in zip(cohort, values, strict=True)]
+    model = train_model(table, tmp_path / "own.model", "--no-validation", features=f"bf_mean,{name}")
+    with Orthanc(tmp_path, Roirisk=settings_for(model)) as orthanc:
+        answer = score(orthanc, send(orthanc, study))
+    assert_same_as_command(answer, model, rows, tmp_path)
+    assert answer["notes"] == ["segment 1 'Liver' was not scored"]
