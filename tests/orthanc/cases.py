@@ -2,16 +2,13 @@
 
 import io
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pydicom
 import pytest
 from demo.phantom import NORMAL, TUMOUR, paint
 from demo.study import SETTINGS, make_segmentation, make_series, make_study, masks_of
-from demo.tools import roirisk, write_table
+from demo.tools import output_of, roirisk, write_table
 
 MAPS = "bf", "ps"
 # 51 × 51 bits are no whole number of bytes.
@@ -94,8 +91,7 @@ def extracted(study, folder, *options):
 
 
 def features_of(model):
-    command = [Path(os.environ["ROIRISK_BUILD"]) / "roirisk", "inspect", model, "--json"]
-    return [feature["name"].lower() for feature in json.loads(subprocess.check_output(command))["features"]]
+    return [feature["name"].lower() for feature in json.loads(output_of("inspect", model, "--json"))["features"]]
 
 
 def assert_same_as_command(answer, model, rows, folder, *options):
