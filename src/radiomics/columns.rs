@@ -72,8 +72,11 @@ impl Filter {
         if let Some(sigma) = text.strip_prefix("log-sigma-") {
             return sigma.strip_suffix("-mm-3d")?.replace('-', ".").parse().ok().map(Self::Log);
         }
-        let all = Self::PLAIN.into_iter().map(|(_, filter)| filter).chain(Self::wavelets(3)).chain(Self::wavelets(2));
-        all.into_iter().find(|filter| filter.to_string().eq_ignore_ascii_case(text))
+        if let Some(bands) = text.strip_prefix("wavelet-").filter(|bands| (2..=3).contains(&bands.len())) {
+            let high = bands.chars().try_fold(0, |high, band| Some(2 * high + "lh".find(band)? as u8))?;
+            return Some(Self::Wavelet { axes: bands.len() as u8, high });
+        }
+        Self::PLAIN.into_iter().find(|own| own.0.eq_ignore_ascii_case(text)).map(|own| own.1)
     }
 }
 
@@ -151,8 +154,10 @@ impl fmt::Display for Column {
 pub(super) struct Wanted([u32; Class::ALL.len()]);
 
 impl Wanted {
-    pub fn add(&mut self, column: &Column) {
-        self.0[column.class as usize] |= 1 << column.feature;
+    /// Whether it is new.
+    pub fn add(&mut self, column: &Column) -> bool {
+        let (bits, own) = (&mut self.0[column.class as usize], 1 << column.feature);
+        std::mem::replace(bits, *bits | own) & own == 0
     }
 
     pub fn has(&self, class: Class) -> bool {

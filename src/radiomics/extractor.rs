@@ -62,7 +62,7 @@ impl Default for Extractor {
 impl Extractor {
     /// A column that is given twice counts once.
     pub fn new(settings: Settings, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
-        let (mut distinct, mut sigmas) = (Vec::new(), Vec::new());
+        let (mut all, mut sigmas) = (Vec::new(), Vec::new());
         for column in columns {
             match column.filter {
                 Filter::Log(sigma) if !sigmas.contains(&sigma) => {
@@ -79,22 +79,20 @@ impl Extractor {
                 }
                 _ => {}
             }
-            if !distinct.contains(&column) {
-                distinct.push(column);
-            }
+            all.push(column);
         }
-        Ok(Self::unchecked(settings, distinct))
+        Ok(Self::unchecked(settings, all))
     }
 
-    fn unchecked(settings: Settings, columns: Vec<Column>) -> Self {
+    fn unchecked(settings: Settings, mut columns: Vec<Column>) -> Self {
         let mut images: Vec<(Filter, Wanted)> = Vec::new();
-        for column in &columns {
+        columns.retain(|column| {
             let at = images.partition_point(|image| image.0 < column.filter);
             if images.get(at).is_none_or(|image| image.0 != column.filter) {
                 images.insert(at, (column.filter, Wanted::default()));
             }
-            images[at].1.add(column);
-        }
+            images[at].1.add(column)
+        });
         Self { settings, columns, images }
     }
 

@@ -24,8 +24,12 @@ pub fn on_all<C: Sync, T: Send>(cases: &[C], work: impl Fn(&C, Progress) -> Resu
         report(1.0);
         (at, outcome.inspect_err(|_| _ = failed.fetch_min(at, Relaxed)))
     };
-    // Unlike a parallel slice, a bridge starts the cases in their order.
-    let mut outcomes: Vec<_> = cases.iter().enumerate().par_bridge().map(run).collect();
+    let mut outcomes: Vec<_> = match cases.len().min(rayon::current_num_threads()) {
+        // Waking a thread and growing its heap would only slow a small case.
+        1 => cases.iter().enumerate().map(run).collect(),
+        // Unlike a parallel slice, a bridge starts the cases in their order.
+        _ => cases.iter().enumerate().par_bridge().map(run).collect(),
+    };
     outcomes.sort_by_key(|outcome| outcome.0);
     outcomes.into_iter().map(|outcome| outcome.1).collect()
 }
