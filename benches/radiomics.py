@@ -69,7 +69,9 @@ def main(folder: Path) -> None:
     for voxels in SIZES:
         simulate(voxels, folder)
         for features, images in IMAGES.items():
-            Path(file).write_text(json.dumps({"setting": {"binWidth": 25}, "imageType": images, "featureClass": CLASSES}))
+            Path(file).write_text(
+                json.dumps({"setting": {"binWidth": 25}, "imageType": images, "featureClass": CLASSES})
+            )
             want, slow = best(partial(peer, pyradiomics.RadiomicsFeatureExtractor(file), folder, False))
             quick = best(partial(peer, flash.RadiomicsFeatureExtractor(file, backend="cpu"), folder, True))[1]
             copies = 20 if voxels < 100_000 else 2

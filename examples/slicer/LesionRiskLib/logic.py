@@ -76,7 +76,9 @@ class Reading:
             is_visible = segmentation.GetDisplayNode().GetSegmentVisibility
             segment_ids = list(filter(is_visible, segmentation.GetSegmentation().GetSegmentIDs()))
         segments = nodes.segments_of(segmentation, segment_ids) if segment_ids else []
-        measured = self._measure(self.model, {name: nodes.image_of(node) for name, node in chosen.items()}, segments, trained)
+        measured = self._measure(
+            self.model, {name: nodes.image_of(node) for name, node in chosen.items()}, segments, trained
+        )
         if not measured.segments:
             raise roirisk.Error("every segment is hidden, empty or too small; show the lesions to score")
         self.measured, self._segmentation = measured, segmentation
@@ -98,7 +100,12 @@ class Reading:
         lesion = self._lesion(segmentation, segment_id, row)
         if lesion is None:
             raise roirisk.Error("choose the segment that was biopsied")
-        if row is None and is_positive is not None and segmentation is self._segmentation and self._is_split(segment_id):
+        if (
+            row is None
+            and is_positive is not None
+            and segmentation is self._segmentation
+            and self._is_split(segment_id)
+        ):
             raise roirisk.Error("that segment has several pieces; choose the one that was biopsied")
         self._biopsies[lesion] = is_positive
         self._update()
@@ -122,7 +129,11 @@ class Reading:
         self._on_clear()
 
     def _measure(
-        self, model: roirisk.Model, images: dict[str, roirisk.Image], segments: list[roirisk.Segment], trained: list[str]
+        self,
+        model: roirisk.Model,
+        images: dict[str, roirisk.Image],
+        segments: list[roirisk.Segment],
+        trained: list[str],
     ) -> roirisk.Measured:
         # A segment's number in a training file says nothing of its place in this scene.
         is_numbered = any(part.strip()[:1].isdigit() for entry in trained for part in entry.split("+"))
@@ -140,7 +151,11 @@ class Reading:
         segment = None if segmentation is None else segmentation.GetSegmentation().GetSegment(segment_id)
         if row is None:
             return segment
-        if self.measured is None or segmentation is not self._segmentation or self.segment_ids[row:][:1] != [segment_id]:
+        if (
+            self.measured is None
+            or segmentation is not self._segmentation
+            or self.segment_ids[row:][:1] != [segment_id]
+        ):
             raise roirisk.Error("that lesion is not among the results; score first")
         return (segment, self.measured.ids[row]) if self._is_split(segment_id) else segment
 
