@@ -85,6 +85,7 @@ class Reading:
         self.segment_ids = [segment_ids[number - 1] for number in measured.segments]
         if left := [own.name for number, own in enumerate(segments, 1) if number not in measured.segments]:
             self._notes.append(f"Not scored: {', '.join(left)}")
+        self._drop_orphans()
         self._watch = Watch(self.scene, segmentation, list(chosen.values()), self.clear)
         self._update()
 
@@ -167,6 +168,15 @@ class Reading:
     def _results(self) -> list[bool | None]:
         return [self.biopsy(self._segmentation, segment_id, row) for row, segment_id in enumerate(self.segment_ids)]
 
+    def _drop_orphans(self) -> None:
+        """A result cannot follow its lesion when a segment falls into pieces, or a piece is redrawn."""
+        lesions = {self._lesion(self._segmentation, own, row) for row, own in enumerate(self.segment_ids)}
+        segments = {self._lesion(self._segmentation, own, None) for own in self.segment_ids}
+        for lesion in self._biopsies.keys() - lesions:
+            segment = lesion[0] if isinstance(lesion, tuple) else lesion
+            if segment in segments and self._biopsies.pop(lesion) is not None:
+                self._notes.append(f"The pieces of {segment.GetName()} have changed; enter the result again")
+
     def _entered(self, name: str) -> list[str]:
         shared = self.value(self._segmentation, name)
         return [self.value(self._segmentation, name, row) or shared for row in range(len(self.segment_ids))]
@@ -188,12 +198,8 @@ class Reading:
         results, entered = self._results(), {name: self._entered(name) for name in self.supplied}
         if lacking := [name for name, values in entered.items() if not all(values)]:
             raise roirisk.Error(f"enter {', '.join(lacking)} for every lesion, or NA where it is not known")
-        if any(self._is_split(own) and self.biopsy(self._segmentation, own) is not None for own in self.segment_ids):
-            for own in filter(self._is_split, self.segment_ids):
-                self._biopsies.pop(self._lesion(self._segmentation, own, None), None)
-            self._notes.append("A biopsied segment now has several pieces; enter the result again for the right one")
         known = ["" if result is None else self.model.classes[result] for result in results]
-        rows = {**self.measured.table, **entered}
+        rows: dict[str, Any] = {**self.measured.table, **entered}
         self.scores = self.model.score(
             {**rows, "known": known}, one_patient=True, alpha=self.alpha, per_patient=True, explain=True
         )

@@ -31,7 +31,10 @@ class Watch:
         segments = self._segmentation.GetSegmentation()
         state: list[object] = [segments, *(segments.GetSegment(own).GetName() for own in segments.GetSegmentIDs())]
         state += [node.GetScene() for node in (self._segmentation, *self._volumes)]
-        return state + [(node.GetImageData(), nodes.ijk_to_ras(node).tolist()) for node in self._volumes]
+        for node in self._volumes:
+            voxels = node.GetImageData()
+            state += [voxels, None if voxels is None else voxels.GetMTime(), nodes.ijk_to_ras(node).tolist()]
+        return state
 
     def _compare(self, *_event: object) -> None:
         if self._describe() != self._state:

@@ -193,11 +193,13 @@ def test_saving_keeps_the_results_on_show_and_out_of_the_file(case, reading, tmp
         assert (column(reading, "Risk"), colour(case, "A")) == shown
         with zipfile.ZipFile(tmp_path / name) as bundle:
             assert not any(b"cancer" in bundle.read(own) or own.endswith(".tsv") for own in bundle.namelist())
+            bundle.extractall(tmp_path)
 
     for is_open_first in (True, False):
         scene = slicer.vtkMRMLScene()
         later = [Reading(scene)] if is_open_first else []
-        assert scene.ReadFromMRB(str(tmp_path / "second.mrb"))
+        scene.SetURL(str(tmp_path / "second/second.mrml"))
+        assert scene.Connect()
         later = later or [Reading(scene)]
         display = scene.GetFirstNodeByClass("vtkMRMLSegmentationNode").GetDisplayNode()
         assert tuple(display.GetSegmentOverrideColor("A")) == OWN_COLOUR

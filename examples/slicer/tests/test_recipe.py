@@ -57,6 +57,10 @@ def test_each_piece_of_a_split_segment_has_its_own_biopsy(case, reading, load):
         reading.set_biopsy(case.segmentation, "D", True)
     reading.set_biopsy(case.segmentation, "D", True, row=4)
     assert column(reading, "Biopsy") == ["", "", "", "", "1"] and colour(case, "D") == colour_of(1)
+    case.segmentation.RemoveSegment("A")
+    with pytest.warns(roirisk.Note, match="under 5"):
+        case.score(reading)
+    assert column(reading, "Biopsy") == ["", "", "", "1"]
 
 
 def test_values_are_entered_by_name_and_stay_with_their_patient(case, reading, load):
@@ -67,7 +71,7 @@ def test_values_are_entered_by_name_and_stay_with_their_patient(case, reading, l
     reading.set_value(case.segmentation, "psa_max", "7.5")
     reading.set_value(case.segmentation, "psa_max", 4, row=1)
     reading.set_value(case.segmentation, "psa_max", "NA", row=2)
-    table = {"adc_mean": reading.measured.table["adc_mean"], "psa_max": [7.5, 4, np.nan]}
+    table = reading.measured.table | {"psa_max": [7.5, 4, np.nan]}
     assert_allclose(reading.scores.risk, model.score(table, one_patient=True).risk)
     with pytest.raises(roirisk.Error, match="psa_max"):
         reading.set_value(case.segmentation, "psa_max", "high")
