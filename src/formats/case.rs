@@ -29,6 +29,8 @@ pub struct Map {
 #[derive(Default)]
 pub struct Case {
     pub maps: Vec<Map>,
+    /// Whether the caller adds maps of its own after [`Self::begin`]. Their grids are not known here.
+    pub has_other_maps: bool,
     /// A file of any format, or a folder of masks. Without it, the segmentation is among `related`.
     pub mask: Option<PathBuf>,
     /// DICOM instances that are no map: a SEG or a structure set, earlier reports, real-world value maps.
@@ -121,7 +123,8 @@ impl Case {
                 headers.push((file.display().to_string(), header));
             }
         }
-        volume::choose_form(&headers, headers.len() == masks.len().max(1) + self.maps.len(), self.form)
+        let all_are_nifti = !self.has_other_maps && headers.len() == masks.len().max(1) + self.maps.len();
+        volume::choose_form(&headers, all_are_nifti, self.form)
     }
 
     pub fn segmentation(&self, progress: Progress) -> Result<Segmented<'static>> {

@@ -6,10 +6,13 @@ The scikit-learn estimator is in `roirisk.estimator`.
 from ._card import Card
 from ._errors import ColumnError, Error, ModelFileError, Note, UnitsError
 from ._evaluation import Evaluation, Figure, evaluate
-from ._measure import Image, Measured, Segment, measure
+from ._image import Image
+from ._measure import Segment, measure
+from ._measured import Measured, Report
 from ._model import Model, Scorer, load, train
 from ._native import VERSION
 from ._scores import PatientScore, Scores
+from ._shapes import Ellipse, Polygon, Sphere
 from ._table import Table
 
 __version__ = VERSION
@@ -17,6 +20,7 @@ __version__ = VERSION
 __all__ = [
     "Card",
     "ColumnError",
+    "Ellipse",
     "Error",
     "Evaluation",
     "Figure",
@@ -26,9 +30,12 @@ __all__ = [
     "ModelFileError",
     "Note",
     "PatientScore",
+    "Polygon",
+    "Report",
     "Scorer",
     "Scores",
     "Segment",
+    "Sphere",
     "Table",
     "UnitsError",
     "evaluate",

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
-from ._measure import Layer, Request, Volume
+from ._image import Volume
+from ._measure import Parts, Request
+from ._stored import Files
 from ._table import Columns, Floats
 
-__all__ = ["FLAGS", "VERSION", "Model", "Scorer", "cross_validate", "measure", "score", "test", "train"]
+__all__ = ["FLAGS", "VERSION", "Model", "Rois", "Scorer", "cross_validate", "measure", "score", "test", "train"]
 
 VERSION: str
 FLAGS: list[tuple[int, str]]
@@ -24,6 +26,21 @@ class Model:
     def classes(self) -> tuple[str, str]: ...
     def alpha(self) -> float: ...
 
+_Grid: TypeAlias = tuple[tuple[int, ...], list[list[float]], bool]
+
+@final
+class Rois:
+    def runs(self, row: int, grid: _Grid) -> list[list[int]]: ...
+    def edges(self, row: int, grid: _Grid) -> list[list[list[float]]]: ...
+    def report(
+        self,
+        model: Model,
+        known: list[tuple[int, bool]],
+        features: list[tuple[str, list[float]]],
+        extractor: list[tuple[str, str]],
+        options: dict[str, object],
+    ) -> tuple[str, bytes]: ...
+
 @final
 class Scorer:
     def __new__(cls, model: Model, columns: Sequence[str], options: dict[str, object]) -> Scorer: ...
@@ -35,8 +52,8 @@ def cross_validate(table: Columns, options: dict[str, object]) -> dict[str, Any]
 def test(model: Model, table: Columns, options: dict[str, object]) -> dict[str, Any]: ...
 def measure(
     maps: list[tuple[str, Volume]],
-    layers: list[Layer],
-    names: list[tuple[int, str]],
+    parts: Parts,
+    files: Files,
     request: Request,
     keywords: dict[str, object],
 ) -> dict[str, Any]: ...

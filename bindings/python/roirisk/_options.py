@@ -42,6 +42,13 @@ class ScorerOptions(TypedDict, total=False):
     seed: int
 
 
+class ReportOptions(ScorerOptions, total=False):
+    alpha: float | None
+    outline_map: str | None
+    time: str | None
+    """Local, as YYYYMMDDHHMMSS. The default is the time in UTC."""
+
+
 class ScoreOptions(TableOptions, ScorerOptions, total=False):
     one_patient: bool
     known: str | None

@@ -4,8 +4,10 @@ mod errors;
 mod evaluation;
 mod keywords;
 mod measure;
+mod measured;
 mod model;
 mod scoring;
+mod stored;
 mod table;
 mod training;
 mod work;
@@ -18,6 +20,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     Setting::spell_with(|setting| format!("`{}`", setting.name().replace(' ', "_")));
     module.add("VERSION", roirisk::VERSION)?;
     module.add("FLAGS", roirisk::score::Flags::NAMES.map(|(flag, name)| (flag.bits(), name)))?;
+    module.add_class::<measured::Rois>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<scoring::Scorer>()?;
     module.add_function(wrap_pyfunction!(scoring::score, module)?)?;

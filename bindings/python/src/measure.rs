@@ -1,16 +1,21 @@
-//! Measures numpy volumes under masks.
+//! Measures numpy volumes, files and DICOM instances under masks and shapes.
 
 use crate::errors::Outcome;
 use crate::keywords::Keywords;
+use crate::measured::{Rois, placement};
 use crate::model::Model;
+use crate::stored::Files;
 use crate::work::Work;
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use roirisk::formats::parameters;
-use roirisk::measure::{Content, Image, PixelType, Pixels, Placement, Recipe, Segmentation, Selection};
-use roirisk::{Error, ErrorKind, Progress};
+use roirisk::measure::{Content, Drawing, Image, PixelType, Pixels, Recipe, Segmentation, Selection};
+use roirisk::{Error, ErrorKind, Progress, fail};
 use std::path::PathBuf;
+
+/// Of the progress. The rest is finishing.
+const MAPS_SHARE: f64 = 0.9;
 
 #[derive(FromPyObject)]
 pub struct Volume<'py> {
@@ -43,7 +48,7 @@ impl Volume<'_> {
             }
         };
         let pixels = Pixels::new(self.bytes.as_slice().map_err(PyErr::from)?, kind, self.size, 0, self.strides)?;
-        let placement = if self.is_ras { Placement::Ras(self.affine) } else { Placement::Lps(self.affine) };
+        let placement = placement(self.affine, self.is_ras);
         Ok(Image { unit: &self.unit, modality: &self.modality, ..Image::new(pixels, placement) })
     }
 }
@@ -66,6 +71,51 @@ impl Layer<'_> {
             (None, _) if self.values.is_empty() => Content::Labels,
             (None, _) => Content::Layer(&self.values),
         }
+    }
+}
+
+/// `size` is the depth, or a sphere's radius.
+#[derive(FromPyObject)]
+pub struct Drawn {
+    segment: u32,
+    kind: String,
+    points: Vec<[f64; 3]>,
+    size: f64,
+}
+
+impl Drawn {
+    fn drawing(&self) -> roirisk::Result<Drawing<'_>> {
+        Ok(match (self.kind.as_str(), &self.points[..]) {
+            ("polygon", points) => Drawing::Polygon { points, depth_mm: self.size },
+            ("ellipse", &[centre, a, b]) => Drawing::Ellipse { centre, semi_axes: [a, b], depth_mm: self.size },
+            ("sphere", &[centre]) => Drawing::Sphere { centre, radius_mm: self.size },
+            _ => fail!(InvalidArgument, "segment {}: give one centre, and for an ellipse two semi-axes", self.segment),
+        })
+    }
+}
+
+/// The caller's own segments.
+#[derive(FromPyObject)]
+pub struct Parts<'py> {
+    layers: Vec<Layer<'py>>,
+    shapes: Vec<Drawn>,
+    /// A number, a name and a tracking UID.
+    names: Vec<(u32, String, String)>,
+}
+
+impl Parts<'_> {
+    fn segmentation(&self, py: Python, progress: Progress) -> Outcome<Segmentation> {
+        let mut segmentation = Segmentation::default();
+        for (number, name, uid) in &self.names {
+            segmentation.describe(*number, name)?;
+            segmentation.track(*number, uid)?;
+        }
+        for layer in &self.layers {
+            let (image, content) = (layer.volume.image()?, layer.content());
+            py.detach(|| segmentation.add_watched(&image, content, progress))?;
+        }
+        self.shapes.iter().try_for_each(|shape| segmentation.draw(shape.segment, shape.drawing()?))?;
+        Ok(segmentation)
     }
 }
 
@@ -98,36 +148,37 @@ impl Request<'_> {
 pub fn measure<'py>(
     py: Python<'py>,
     maps: Vec<(String, Volume)>,
-    layers: Vec<Layer>,
-    names: Vec<(u32, String)>,
+    parts: Parts,
+    files: Files,
     request: Request,
     keywords: &Bound<PyDict>,
 ) -> Outcome<Bound<'py, PyDict>> {
     let (selection, work) = (request.selection()?, Work::new(&Keywords::new(keywords)?)?);
-    let mut segmentation = Segmentation::default();
-    names.iter().try_for_each(|(number, name)| segmentation.describe(*number, name))?;
-    for layer in &layers {
-        let (image, content) = (layer.volume.image()?, layer.content());
-        py.detach(|| segmentation.add(&image, content))?;
-        py.check_signals()?;
-    }
-    let mut measurement = py.detach(|| segmentation.select(&selection))?;
-    let (callback, count) = (work.clone_ref(py).into_callback(), maps.len() as f64);
-    for (done, (name, volume)) in maps.iter().enumerate() {
-        let progress = Progress::new(&*callback).part(done as f64 / count..(done + 1) as f64 / count);
+    let callback = work.clone_ref(py).into_callback();
+    let (progress, has_segmentation) = (Progress::new(&*callback), files.has_segmentation);
+    let (case, own) = (files.into_case(!maps.is_empty())?, parts.segmentation(py, progress.part(0.0..0.0))?);
+    let count = (case.maps.len() + maps.len()).max(1) as f64;
+    let (mut measurement, sources) = py.detach(|| {
+        let read = if has_segmentation { case.segmentation(progress.part(0.0..0.0))? } else { (&own).into() };
+        case.begin(&read, &selection, progress.part(0.0..MAPS_SHARE * case.maps.len() as f64 / count))
+    })?;
+    for (done, (name, volume)) in (case.maps.len()..).zip(&maps) {
+        let progress = progress.part(0.0..MAPS_SHARE).part(done as f64 / count..(done + 1) as f64 / count);
         let image = volume.image()?;
         py.detach(|| measurement.add_watched(name, &image, progress))?;
         py.check_signals()?;
     }
-    let (measured, dict) = (measurement.finish()?, PyDict::new(py));
+    let (measured, dict) = (py.detach(|| measurement.finish_watched(progress.part(MAPS_SHARE..1.0)))?, PyDict::new(py));
     let rois = measured.rois.iter().map(|roi| (&roi.name, roi.segment, roi.flags.names().collect::<Vec<_>>()));
     dict.set_item("rois", rois.collect::<Vec<_>>())?;
     dict.set_item("records", measured.records().collect::<Vec<_>>())?;
     dict.set_item("ids", measured.rois.iter().map(|roi| &roi.id).collect::<Vec<_>>())?;
-    dict.set_item("columns", measured.columns)?;
-    dict.set_item("features", measured.features.into_pyarray(py))?;
-    dict.set_item("xyz", measured.xyz_mm.into_pyarray(py))?;
-    dict.set_item("notes", measured.notes)?;
+    dict.set_item("inside", measured.rois.iter().map(|roi| roi.inside_mm).collect::<Vec<_>>())?;
+    dict.set_item("columns", &measured.columns)?;
+    dict.set_item("features", measured.features.to_pyarray(py))?;
+    dict.set_item("xyz", measured.xyz_mm.to_pyarray(py))?;
+    dict.set_item("notes", &measured.notes)?;
+    dict.set_item("native", Rois { measured: measured.into(), sources })?;
     work.report(py, 1.0)?;
     Ok(dict)
 }

@@ -118,7 +118,7 @@ fn measure(job: &Job, case: &Listed, progress: Progress) -> Result<Done> {
         Some(Map { volume, unit, ..Map::new(name, Source::Path(image.clone()?)) })
     };
     let (maps, mask) = (maps.iter().zip(&case.images).filter_map(map).collect(), Some(case.mask.clone()));
-    let files = Case { maps, mask, related: Vec::new(), form: args.nifti_form, fractional: args.fractional };
+    let files = Case { maps, mask, form: args.nifti_form, fractional: args.fractional, ..Case::default() };
     let read = files.segmentation(progress.part(0.0..0.1))?;
     let has = |wanted: &String| read.segmentation.has(wanted);
     let of_all = entries(&args.segments, &read.segmentation);
