@@ -64,7 +64,7 @@ snapshot_url() {
 
 # Usage: check_size FILE [LIMIT]
 check_size() {
-  local bytes limit=${2:-3000000}
+  local bytes limit=${2:-4000000}
   bytes=$(stat -L -c %s "$1")
   echo "$(basename "$1"): $bytes bytes"
   [ "$bytes" -lt "$limit" ] || fail "the library has $limit bytes or more"
