@@ -14,7 +14,7 @@ abi_version=$(sed -n 's/^#define ROIRISK_ABI_VERSION //p' include/roirisk.h)
 # Builds $scratch/FOLDER/libroirisk.so with debug information, debug assertions and the forced panic.
 # Usage: build_checked FOLDER RUSTC_OPTION...
 build_checked() {
-  RUSTC_BOOTSTRAP=1 cargo rustc -q --locked --lib --no-default-features --features test-panic,images \
+  RUSTC_BOOTSTRAP=1 cargo rustc -q --locked --lib --no-default-features --features test-panic,images,parameters \
     --crate-type cdylib --target-dir target/checked -- -Cdebuginfo=2 -Cstrip=none "${@:2}"
   install -D target/checked/debug/libroirisk.so "$scratch/$1/libroirisk.so"
 }
@@ -62,7 +62,7 @@ check_archive() {
 check_scoring_only() {
   check_size "$1" 2000000
   exports_of "$1" | diff <(grep -vE '^roirisk_(dicom|report)_' $baseline/exports.txt) - ||
-    fail "the library without DICOM has other exports"
+    fail "the library that only scores has other exports"
 }
 
 # Usage: check_consumer NAME CMAKE_OPTION...
@@ -124,7 +124,7 @@ step "consumers: pkg-config, find_package, FetchContent and C#"
 check_pkg_config
 check_consumer found -DCMAKE_PREFIX_PATH="$prefix"
 check_consumer fetched -DROIRISK_URL="$(snapshot_url)" -DROIRISK_TARGET_DIR="$PWD/target/archive/cargo" \
-  -DROIRISK_WITH_DICOM=OFF
+  -DROIRISK_SCORING_ONLY=ON
 check_scoring_only "$(find "$scratch/fetched" -name libroirisk.so.1)"
 check_dotnet
 

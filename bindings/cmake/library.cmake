@@ -5,12 +5,12 @@ find_program(ROIRISK_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo
 set(ROIRISK_BUILDER "${ROIRISK_CARGO}" CACHE FILEPATH "What compiles: Cargo, or a stand-in such as cargo-zigbuild")
 set(ROIRISK_TARGET "" CACHE STRING "Rust's name for the platform to build for; empty for this one")
 set(ROIRISK_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's target directory for the libraries")
-option(ROIRISK_WITH_DICOM "Read DICOM and write reports in the libraries" ON)
+option(ROIRISK_SCORING_ONLY "Leave DICOM and radiomics out of the libraries" OFF)
 
-if(ROIRISK_WITH_DICOM)
-  set(features --no-default-features --features ffi,images)
-else()
+if(ROIRISK_SCORING_ONLY)
   set(features --no-default-features --features ffi)
+else()
+  set(features --no-default-features --features ffi,images,parameters)
 endif()
 
 if(ROIRISK_TARGET)

@@ -11,6 +11,8 @@ use crate::numeric::refill;
 use crate::{Progress, Result, require};
 use std::ops::RangeInclusive;
 
+pub(crate) const NOT_BUILT: &str = "this library was built only to score; supply the radiomics features by name";
+
 /// In mm. Outside it, a column's name would need an exponent.
 const SIGMAS: RangeInclusive<f64> = 1e-3..=1e3;
 
@@ -127,6 +129,8 @@ impl Extractor {
 
     /// Measures the ROI of a mask, which lies in the volume. Missing voxels count for its shape only.
     pub fn measure(&self, volume: &Volume, mask: &Mask, work: &mut Workspace, progress: Progress) -> Result<Features> {
+        // The linker then drops all that follows from a library that only scores.
+        require!(cfg!(feature = "parameters"), InvalidArgument, "{NOT_BUILT}");
         let (settings, mut values) = (&self.settings, Vec::new());
         refill(&mut values, self.columns.len(), f64::NAN)?;
         checked_count(mask.bounds.size())?;

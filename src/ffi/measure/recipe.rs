@@ -9,7 +9,13 @@ use crate::ffi::error::{roirisk_error, roirisk_status};
 use crate::ffi::guard::guard;
 use crate::ffi::model::roirisk_model;
 use crate::ffi::pointers::{create, object, object_mut, optional_text};
-use crate::formats::parameters;
+#[cfg(feature = "parameters")]
+use crate::formats::parameters::parse;
+
+#[cfg(not(feature = "parameters"))]
+fn parse(_: &str) -> crate::Result<crate::radiomics::Extractor> {
+    Err(crate::Error::new(crate::ErrorKind::InvalidArgument, crate::radiomics::NOT_BUILT))
+}
 
 /// By map that the model's features are measured on: the name under which to add it.
 pub const ROIRISK_CARD_MAP_NAME: roirisk_text_field = 150;
@@ -62,7 +68,7 @@ pub unsafe extern "C" fn roirisk_measurement_set_radiomics(
 ) -> roirisk_status {
     guard(error, || {
         let measurement = &mut object_mut(measurement, "measurement")?.measurement;
-        let extractor = optional_text(parameters, "parameters").and_then(parameters::parse);
+        let extractor = optional_text(parameters, "parameters").and_then(parse);
         let extractor = extractor.inspect_err(|error| measurement.fail(error))?;
         measurement.set_radiomics(extractor)
     })
