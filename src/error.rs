@@ -48,6 +48,12 @@ impl Error {
         self
     }
 
+    /// The same error, with its row counted in another way.
+    pub fn renumbered(mut self, roi: impl FnOnce(usize) -> usize) -> Self {
+        self.0.roi = self.0.roi.map(roi);
+        self
+    }
+
     pub fn at_feature(mut self, feature: impl Into<String>) -> Self {
         self.0.feature = Some(feature.into());
         self

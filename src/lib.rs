@@ -25,6 +25,8 @@ pub mod posterior;
 
 pub mod method;
 
+mod guard;
+
 pub mod model;
 
 pub mod score;

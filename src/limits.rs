@@ -2,7 +2,7 @@
 
 /// ROIs in one exam.
 pub const MAX_ROIS: usize = 5_000;
-/// ROIs in one exam, for a model that holds the `separable` method.
+/// ROIs in one exam, for a model that judges them all together by the `separable` method.
 pub const MAX_SEPARABLE_ROIS: usize = 500;
 /// ROIs of unknown label that the exact `separable` engine will enumerate when asked to.
 pub const MAX_ENUMERATED_ROIS: usize = 30;
@@ -10,6 +10,8 @@ pub const MAX_ENUMERATED_ROIS: usize = 30;
 pub const MAX_FEATURES: usize = 5_000;
 /// Features, for `lda`, `lda-bayes`, `naive-bayes` and `auto`.
 pub const MAX_WIDE_FEATURES: usize = 100_000;
+/// Levels of one category.
+pub const MAX_LEVELS: usize = 100;
 /// Rows of a training table.
 pub const MAX_TRAINING_ROWS: usize = 1_000_000;
 /// Bytes of a model file.

@@ -44,6 +44,7 @@ settings! {
     PATIENT = "patient",
     PLAIN = "plain",
     POSITIVE = "positive",
+    REAL_VALUE = "real value",
     RHO = "rho",
     ROI = "roi",
     ROI_NUMBERS = "roi numbers",

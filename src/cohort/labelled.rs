@@ -1,7 +1,7 @@
 //! A labelled cohort, with its rows grouped by exam.
 
 use super::Patient;
-use crate::limits::{LARGEST, MAX_ROIS, MAX_TRAINING_ROWS, MAX_WIDE_FEATURES};
+use crate::limits::{LARGEST, MAX_LEVELS, MAX_ROIS, MAX_TRAINING_ROWS, MAX_WIDE_FEATURES};
 use crate::{Error, ErrorKind, Result, require};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -11,6 +11,10 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
     pub features: Vec<String>,
+    /// For each feature, the names of its levels. A number has none.
+    pub levels: Vec<Vec<String>>,
+    /// The features that the user named, which training keeps even if they look like the label.
+    pub insisted: Vec<String>,
     /// The negative class and the positive one, spelled as in the table.
     pub classes: [String; 2],
     /// The feature extractor's settings, such as a bin width, by name.
@@ -18,16 +22,23 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// Classes `0` and `1`, and no extractor settings.
+    /// Numbers only, the classes `0` and `1`, and no extractor settings.
     pub fn new(features: Vec<String>) -> Self {
-        Self { features, classes: ["0".into(), "1".into()], extractor_settings: Vec::new() }
+        let levels = vec![Vec::new(); features.len()];
+        Self {
+            features,
+            levels,
+            insisted: Vec::new(),
+            classes: ["0".into(), "1".into()],
+            extractor_settings: Vec::new(),
+        }
     }
 }
 
 /// Unchecked rows in any order. Identifiers are arbitrary numbers.
 #[derive(Clone, Debug, Default)]
 pub struct Rows {
-    /// Rows × features, row by row. NaN is a missing value.
+    /// Rows × features, row by row. NaN is a missing value, and a category holds the [`super::level`] of a name.
     pub values: Vec<f64>,
     /// Rows × 3, in mm.
     pub xyz_mm: Option<Vec<f64>>,
@@ -141,12 +152,17 @@ impl Cohort {
         self.gather(self.exams.iter().filter(|exam| keep(exam)).map(|e| (e.patient, e.group, e.rows.clone())))
     }
 
-    /// The same ROIs with other features: `values` is ROIs × `features`.
+    /// The same ROIs with other features, which are numbers: `values` is ROIs × `features`.
     pub fn with_values(&self, features: Vec<String>, values: Vec<f64>) -> Self {
-        assert_eq!(values.len(), features.len() * self.len());
         let (classes, extractor_settings) = (self.schema.classes.clone(), self.schema.extractor_settings.clone());
+        self.with_schema(Schema { classes, extractor_settings, ..Schema::new(features) }, values)
+    }
+
+    /// The same ROIs, with `values` for the features of another schema.
+    pub fn with_schema(&self, schema: Schema, values: Vec<f64>) -> Self {
+        assert_eq!(values.len(), schema.features.len() * self.len());
         Self {
-            schema: Arc::new(Schema { features, classes, extractor_settings }),
+            schema: Arc::new(schema),
             values,
             xyz_mm: self.xyz_mm.clone(),
             labels: self.labels.clone(),
@@ -160,7 +176,15 @@ impl Cohort {
     pub fn with_features(&self, columns: &[usize]) -> Self {
         let mut values = Vec::with_capacity(self.len() * columns.len());
         values.extend(self.rows().flat_map(|row| columns.iter().map(|&column| row[column])));
-        self.with_values(pick(&self.schema.features, 1, columns), values)
+        let Schema { features, levels, insisted, classes, extractor_settings } = &*self.schema;
+        let schema = Schema {
+            features: pick(features, 1, columns),
+            levels: pick(levels, 1, columns),
+            insisted: insisted.clone(),
+            classes: classes.clone(),
+            extractor_settings: extractor_settings.clone(),
+        };
+        self.with_schema(schema, values)
     }
 
     pub fn schema(&self) -> &Schema {
@@ -268,6 +292,7 @@ impl Rows {
         let identifiers = [Some(&self.patients), self.exams.as_ref(), self.groups.as_ref()];
         require!(
             self.values.len() == count * width
+                && schema.levels.len() == width
                 && self.xyz_mm.as_ref().is_none_or(|xyz| xyz.len() == 3 * count)
                 && identifiers.into_iter().flatten().all(|ids| ids.len() == count),
             InvalidArgument,
@@ -276,6 +301,28 @@ impl Rows {
         let mut seen = HashSet::new();
         for name in &schema.features {
             require!(seen.insert(name.to_lowercase()), ColumnMismatch, "two features are named {name:?}; rename one");
+        }
+        for (name, levels) in schema.features.iter().zip(&schema.levels) {
+            let distinct: HashSet<u64> = levels.iter().map(|name| super::level(name).to_bits()).collect();
+            require!(
+                distinct.len() == levels.len(),
+                InvalidData,
+                "two levels of {name:?} cannot be told apart; rename one"
+            );
+            require!(
+                levels.len() <= MAX_LEVELS,
+                LimitExceeded,
+                "{name:?} has {} levels, and the limit is {MAX_LEVELS}; merge the rare ones",
+                levels.len()
+            );
+        }
+        for (feature, name) in schema.features.iter().enumerate().filter(|(at, _)| !schema.levels[*at].is_empty()) {
+            let mut values = self.values.iter().skip(feature).step_by(width);
+            if let Some(row) = values.position(|&value| !value.is_nan() && !super::is_level(value)) {
+                let message =
+                    format!("feature {name:?} is a category, and was given a number; give a level by its name");
+                return Err(Error::new(ErrorKind::InvalidData, message).at_roi(row).at_feature(name));
+            }
         }
         if let Some(at) = self.values.iter().position(|value| value.abs() > LARGEST) {
             let name = &schema.features[at % width];

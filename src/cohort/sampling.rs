@@ -1,11 +1,32 @@
 //! Smaller cohorts and smaller exams, drawn from a cohort.
 
-use super::{Cohort, distance};
-use rand::seq::index::sample;
+use super::{Cohort, Exam};
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+
+/// The share of an ROI's weight that it has in a part of its exam.
+const PARTS_WEIGHT: f64 = 0.3;
+
+/// A cohort's exams, followed by parts of them.
+pub struct Parts {
+    pub exams: Cohort,
+    /// For each exam. Those in which an ROI stands sum to 1.
+    pub weights: Vec<f64>,
+    /// Where each ROI stood in the cohort.
+    pub rows: Vec<usize>,
+    pub whole_exams: usize,
+    pub whole_rois: usize,
+}
+
+/// A number from 0 to 1. Those under any share make an even sample of the indices, which falls in with no period of a
+/// table, as every nth row would: the ROIs of each patient may always come in one order.
+pub fn spread_evenly(index: usize) -> f64 {
+    const GOLDEN_RATIO: f64 = 0.618_033_988_75;
+    (index as f64 * GOLDEN_RATIO).fract()
+}
 
 impl Cohort {
     /// About `most_rois` ROIs, in evenly spaced exams. It keeps more if a class would be left with under a tenth of that.
@@ -17,9 +38,7 @@ impl Cohort {
         if share >= 1.0 {
             return Cow::Borrowed(self);
         }
-        // Multiples of the golden ratio are evenly spread, and fall in with no period of the table.
-        let kept =
-            self.exams().iter().enumerate().filter(|(index, _)| (*index as f64 * 0.618_033_988_75).fract() < share);
+        let kept = self.exams().iter().enumerate().filter(|(index, _)| spread_evenly(*index) < share);
         Cow::Owned(self.gather(kept.map(|(_, exam)| (exam.patient, exam.group, exam.rows.clone()))))
     }
 
@@ -44,45 +63,29 @@ impl Cohort {
             return Cow::Borrowed(self);
         }
         Cow::Owned(self.gather(self.exams().iter().map(|exam| {
-            let (start, count, kept) = (exam.rows.start, exam.rows.len(), exam.rows.len().min(most));
-            (exam.patient, exam.group, (0..kept).map(move |index| start + index * count / kept))
+            let (start, share) = (exam.rows.start, most as f64 / exam.rows.len() as f64);
+            (exam.patient, exam.group, exam.rows.clone().filter(move |row| spread_evenly(row - start) < share))
         })))
     }
 
-    /// Each exam, followed by a random part of it if it has several ROIs, and a weight for each of them.
-    /// The weights of an exam's ROIs sum to its size.
-    pub fn with_parts(&self, seed: u64) -> (Self, Vec<f64>) {
+    /// Each exam whole, and then cut at random into parts whose sizes are even on the log scale. A reader marks the ROIs
+    /// that they choose, so what is learnt must hold for any subset, and not only for exams as the cohort has them.
+    pub fn with_parts(&self, seed: u64) -> Parts {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (mut exams, mut weights) = (Vec::new(), Vec::new());
-        for exam in self.exams() {
-            let count = exam.rows.len();
-            exams.push((exam.patient, exam.group, exam.rows.clone().collect::<Vec<_>>()));
-            if count == 1 {
-                weights.push(1.0);
-                continue;
+        let whole = |exam: &Exam| (exam.patient, exam.group, exam.rows.clone().collect::<Vec<_>>());
+        let mut exams: Vec<_> = self.exams().iter().map(whole).collect();
+        let mut weights: Vec<f64> =
+            exams.iter().map(|exam| if exam.2.len() > 1 { 1.0 - PARTS_WEIGHT } else { 1.0 }).collect();
+        for (patient, group, mut rows) in self.exams().iter().filter(|exam| exam.rows.len() > 1).map(whole) {
+            rows.shuffle(&mut rng);
+            let count = rows.len() as f64;
+            while !rows.is_empty() {
+                let size = count.powf(rng.random()) as usize;
+                exams.push((patient, group, rows.split_off(rows.len().saturating_sub(size))));
+                weights.push(PARTS_WEIGHT);
             }
-            let size = rng.random_range(1..count);
-            let part = sample(&mut rng, count, size).into_iter().map(|roi| exam.rows.start + roi);
-            exams.push((exam.patient, exam.group, part.collect()));
-            weights.extend([count as f64 / (count + size) as f64; 2]);
         }
-        (self.gather(exams), weights)
-    }
-
-    /// Splits `rows` into runs of at most `most`, keeping near ROIs together if there are coordinates.
-    pub fn neighbourhoods(&self, mut rows: Vec<usize>, most: usize) -> Vec<Vec<usize>> {
-        if rows.len() <= most {
-            return vec![rows];
-        }
-        if let Some(xyz) = self.xyz_mm() {
-            let farthest =
-                |from: usize| rows[crate::numeric::summary::arg_max(rows.iter().map(|&row| distance(xyz, from, row)))];
-            let (one, other) = (farthest(rows[0]), farthest(farthest(rows[0])));
-            let side = |row: usize| distance(xyz, one, row) - distance(xyz, other, row);
-            rows.sort_by(|&a, &b| side(a).total_cmp(&side(b)));
-        }
-        let runs = rows.len().div_ceil(most);
-        let rest = rows.split_off(rows.len() * (runs / 2) / runs);
-        [self.neighbourhoods(rows, most), self.neighbourhoods(rest, most)].concat()
+        let rows = exams.iter().flat_map(|exam| &exam.2).copied().collect();
+        Parts { exams: self.gather(exams), weights, rows, whole_exams: self.exams().len(), whole_rois: self.len() }
     }
 }

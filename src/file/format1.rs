@@ -1,153 +1,260 @@
-//! Format 1. These structs are the file: their fields, order and meaning never change. An enum may gain a variant
-//! at its end under a new format version; any other change takes new structs and a migration from these.
+//! Format 1, which is released. These structs are the file: their fields, order and meaning never change.
+//! Those that can be written are part of format 2 as well.
 
-use super::invalid;
-use super::stored::{Stored, frozen, frozen_enum};
-use crate::{Result, cohort, method, model, numeric};
+use super::values::{Real, Reals, Text};
+use serde::{Deserialize, Serialize};
 
-frozen! {
-    Model = model::Model { card: Card, predictor: Predictor, guard: Guard, self_test: SelfTest } + fingerprint
-
-    Card = model::Card {
-        name: String,
-        version: String,
-        intended_use: String,
-        trained_with: String,
-        method: String,
-        plain: bool,
-        seed: u64,
-        features: Vec<Feature>,
-        extractor_settings: Vec<(String, String)>,
-        classes: [String; 2],
-        alpha: f64,
-        counts: Counts,
-        candidates: Vec<Candidate>,
-        subsets: Vec<Subset>,
-        validation: Option<Validation>,
-        notes: Vec<String>,
-    }
-    Feature = model::FeatureCard { name: String, unit: String, lowest: f64, median: f64, highest: f64 }
-    Counts = cohort::Counts {
-        patients: u64,
-        exams: u64,
-        rois: u64,
-        positives: u64,
-        unlabelled: u64,
-        unmeasured: u64,
-        most_rois: u64,
-    }
-    Candidate = model::Candidate { name: String, log_loss: Option<f64>, weight: f64 }
-    Subset = model::SubsetScore { name: String, log_loss: Option<f64>, chosen: bool }
-    Validation = model::Validation {
-        folds: u64,
-        sensitivity: Option<f64>,
-        specificity: Option<f64>,
-        auc: Option<f64>,
-        log_loss: Option<f64>,
-        prevalence_log_loss: Option<f64>,
-        brier: Option<f64>,
-        calibration_slope: Option<f64>,
-    }
-
-    Predictor = model::predictor::Predictor {
-        transform: Transform,
-        population: Population,
-        components: Vec<Component>,
-        prevalence: f64,
-    }
-    Transform = model::transform::Transform {
-        centres: Vec<f64>,
-        scales: Vec<f64>,
-        bends: Vec<f64>,
-        gains: Vec<f64>,
-        offsets: Vec<f64>,
-        bound: f64,
-    }
-    Population = model::population::Population {
-        midpoint: Vec<f64>,
-        half_difference: Vec<f64>,
-        scales: Vec<f64>,
-        factors: Vec<Vec<f64>>,
-        likeness: f64,
-    }
-    Component = model::predictor::Component { weight: f64, power: f64, offset: f64, view: View, fitted: Fitted }
-
-    Linear = method::linear::Linear { weights: Vec<f64>, intercept: f64 }
-    NaiveBayes = method::naive_bayes::NaiveBayes { constant: Vec<f64>, linear: Vec<f64>, square: Vec<f64> }
-    Quadratic = method::quadratic::Quadratic { classes: [Ellipsoid; 2] }
-    Shared = method::shared::Shared { linear: Linear, axes: Vec<Axis> }
-    Axis = method::shared::Axis { direction: Vec<f64>, origin: f64, variance: f64, separation: f64 }
-    Additive = method::additive::Additive {
-        linear: Linear,
-        bumps: Vec<Bump>,
-        doubts: Vec<f64>,
-        context: Vec<f64>,
-        agreement: f64,
-        most_rois: u64,
-    }
-    Bump = method::additive::Bump { centre: f64, tightness: f64, heights: Vec<f64> }
-    Separable = method::separable::Separable {
-        kernel: String,
-        nugget: f64,
-        freedom: [f64; 2],
-        nodes: Vec<Node>,
-        rho_posterior: Option<Estimate>,
-        rho_density: Vec<(f64, f64)>,
-        median_distance: f64,
-    }
-    Node = method::separable::Node { rho: f64, log_weight: f64, precisions: [f64; 2], classes: [Ellipsoid; 2] }
-    Estimate = method::Estimate { value: f64, low: f64, high: f64 }
-
-    Guard = model::guard::Guard {
-        bounds: Vec<Bounds>,
-        relations: Vec<Relation>,
-        novelty: f64,
-        spacing: Option<Spacing>,
-    }
-    Bounds = model::bounds::Bounds {
-        ordinary: [f64; 2],
-        possible: [[f64; 2]; 2],
-        conceivable: [f64; 2],
-        vanishing: [f64; 2],
-        shuns_zero: bool,
-        is_steady: bool,
-    }
-    Relation = model::sizes::Relation { feature: u64, weights: Vec<f64>, intercept: f64, deviation: f64, largest: f64 }
-    Spacing = model::spacing::Spacing {
-        typical: f64,
-        ordinary: [[f64; 2]; 3],
-        impossible: [f64; 3],
-        whole_numbers: bool,
-    }
-
-    SelfTest = model::SelfTest { patient: Patient, risks: Vec<f64> }
-    Patient = model::SyntheticPatient { features: Vec<f64>, xyz_mm: Vec<f64> }
+#[derive(Deserialize)]
+pub(super) struct Model {
+    pub card: Card,
+    pub predictor: Predictor,
+    pub guard: Guard,
+    pub self_test: SelfTest,
 }
 
-frozen_enum!(View = method::view::View { All, Columns(columns: Vec<u64>), Axes(axes: Vec<Vec<f64>>) });
-
-frozen_enum!(Fitted = method::Fitted {
-    Linear(fitted: Linear),
-    NaiveBayes(fitted: NaiveBayes),
-    Quadratic(fitted: Quadratic),
-    Shared(fitted: Shared),
-    Additive(fitted: Additive),
-    Separable(fitted: Separable),
-});
-
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct Ellipsoid {
-    centre: Vec<f64>,
-    matrix: Vec<f64>,
+#[derive(Deserialize)]
+pub(super) struct Card {
+    pub name: Text,
+    pub version: Text,
+    pub intended_use: Text,
+    pub trained_with: Text,
+    pub method: Text,
+    pub plain: bool,
+    pub seed: u64,
+    pub features: Vec<Feature>,
+    pub extractor_settings: Vec<(Text, Text)>,
+    pub classes: [Text; 2],
+    pub alpha: Real,
+    pub counts: Counts,
+    pub candidates: Vec<Candidate>,
+    pub subsets: Vec<Subset>,
+    pub validation: Option<Validation>,
+    pub notes: Vec<Text>,
 }
 
-impl Stored<numeric::ellipsoid::Ellipsoid> for Ellipsoid {
-    fn freeze(live: &numeric::ellipsoid::Ellipsoid) -> Self {
-        Self { centre: live.centre().to_vec(), matrix: live.matrix().to_vec() }
-    }
+#[derive(Deserialize)]
+pub(super) struct Feature {
+    pub name: Text,
+    pub unit: Text,
+    pub lowest: Real,
+    pub median: Real,
+    pub highest: Real,
+}
 
-    fn thaw(self) -> Result<numeric::ellipsoid::Ellipsoid> {
-        numeric::ellipsoid::Ellipsoid::new(self.centre.thaw()?, self.matrix.thaw()?)
-            .map_err(|_| invalid("a covariance is not positive definite"))
-    }
+#[derive(Deserialize)]
+pub(super) struct Predictor {
+    pub transform: Transform,
+    pub population: Population,
+    pub components: Vec<Component>,
+    pub prevalence: Real,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Population {
+    pub midpoint: Reals,
+    pub half_difference: Reals,
+    pub scales: Reals,
+    pub factors: Vec<Reals>,
+    pub likeness: Real,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Component {
+    pub weight: Real,
+    pub power: Real,
+    pub offset: Real,
+    pub view: View,
+    pub fitted: Fitted,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ellipsoid {
+    pub centre: Reals,
+    pub matrix: Reals,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Guard {
+    pub bounds: Vec<Bounds>,
+    pub relations: Vec<Relation>,
+    pub novelty: Real,
+    pub spacing: Option<Spacing>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Bounds {
+    pub ordinary: [Real; 2],
+    pub possible: [[Real; 2]; 2],
+    pub conceivable: [Real; 2],
+    pub vanishing: [Real; 2],
+    pub shuns_zero: bool,
+    pub is_steady: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Relation {
+    pub feature: u64,
+    pub weights: Reals,
+    pub intercept: Real,
+    pub deviation: Real,
+    pub largest: Real,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Spacing {
+    pub typical: Real,
+    pub ordinary: [[Real; 2]; 3],
+    pub impossible: [Real; 3],
+    pub whole_numbers: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) enum Fitted {
+    Linear(Linear),
+    NaiveBayes(NaiveBayes),
+    Quadratic(Quadratic),
+    Shared(Shared),
+    Additive(Additive),
+    Separable(Separable),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum View {
+    All,
+    Columns(Vec<u64>),
+    Axes(Vec<Reals>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Counts {
+    pub patients: u64,
+    pub exams: u64,
+    pub rois: u64,
+    pub positives: u64,
+    pub unlabelled: u64,
+    pub unmeasured: u64,
+    pub most_rois: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Candidate {
+    pub name: Text,
+    pub log_loss: Option<f64>,
+    pub weight: Real,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Subset {
+    pub name: Text,
+    pub log_loss: Option<f64>,
+    pub chosen: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Validation {
+    pub folds: u64,
+    pub sensitivity: Option<f64>,
+    pub specificity: Option<f64>,
+    pub auc: Option<f64>,
+    pub log_loss: Option<f64>,
+    pub prevalence_log_loss: Option<f64>,
+    pub brier: Option<f64>,
+    pub calibration_slope: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Transform {
+    pub centres: Reals,
+    pub scales: Reals,
+    pub bends: Reals,
+    pub gains: Reals,
+    pub offsets: Reals,
+    pub bound: Real,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Linear {
+    pub weights: Reals,
+    pub intercept: Real,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct NaiveBayes {
+    pub constant: Reals,
+    pub linear: Reals,
+    pub square: Reals,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Quadratic {
+    pub classes: [Ellipsoid; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Shared {
+    pub linear: Linear,
+    pub axes: Vec<Axis>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Axis {
+    pub direction: Reals,
+    pub origin: Real,
+    pub variance: Real,
+    pub separation: Real,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Additive {
+    pub linear: Linear,
+    pub bumps: Vec<Bump>,
+    pub doubts: Reals,
+    pub context: Reals,
+    pub agreement: Real,
+    pub most_rois: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Bump {
+    pub centre: Real,
+    pub tightness: Real,
+    pub heights: Reals,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Separable {
+    pub kernel: Text,
+    pub nugget: Real,
+    pub freedom: [Real; 2],
+    pub nodes: Vec<Node>,
+    pub rho_posterior: Option<Estimate>,
+    pub rho_density: Vec<(Real, Real)>,
+    pub median_distance: Real,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Node {
+    pub rho: Real,
+    pub log_weight: Real,
+    pub precisions: [Real; 2],
+    pub classes: [Ellipsoid; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Estimate {
+    pub value: Real,
+    pub low: Real,
+    pub high: Real,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SelfTest {
+    pub patient: Patient,
+    pub risks: Reals,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Patient {
+    pub features: Reals,
+    pub xyz_mm: Reals,
 }

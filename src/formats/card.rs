@@ -14,6 +14,8 @@ pub fn describe(model: &Model) -> Value {
             "lowest": feature.lowest,
             "median": feature.median,
             "highest": feature.highest,
+            "levels": feature.levels,
+            "per_patient": feature.is_per_patient,
         })
     });
     let settings = card.extractor_settings.iter().map(|(name, value)| (name.clone(), json!(value)));
@@ -30,6 +32,15 @@ pub fn describe(model: &Model) -> Value {
             "prevalence_log_loss": figures.prevalence_log_loss,
             "brier": figures.brier,
             "calibration_slope": figures.calibration_slope,
+        })
+    });
+    let agreement = model.agreement().map(|own| {
+        json!({
+            "patient": own.patient,
+            "spatial": own.spatial,
+            "range_mm": own.range_mm,
+            "alike": own.alike,
+            "alike_in": own.alike_in,
         })
     });
     json!({
@@ -62,6 +73,8 @@ pub fn describe(model: &Model) -> Value {
         "subsets": subsets.collect::<Value>(),
         "validation": validation,
         "notes": card.notes,
+        "has_intervals": model.has_intervals(),
+        "agreement": agreement,
         "posterior": model.separable_posterior().as_ref().map(posterior),
     })
 }

@@ -1,15 +1,17 @@
 //! The methods: how each is fitted, and the weights that it gives a patient.
 //!
 //! A method sees standardised features. It gives the likelihood of each labelling; the model adds the prior.
-// Without training, only the file reader builds a method.
-#![cfg_attr(not(feature = "train"), allow(dead_code))]
 
 pub(crate) mod additive;
+pub(crate) mod bumps;
+#[cfg(feature = "train")]
 pub(crate) mod classes;
+pub(crate) mod field;
 mod kernel;
 pub(crate) mod linear;
 pub(crate) mod naive_bayes;
 mod names;
+pub(crate) mod population;
 pub(crate) mod quadratic;
 pub(crate) mod separable;
 pub(crate) mod shared;
@@ -22,7 +24,9 @@ use crate::Result;
 use crate::numeric::ellipsoid::Ellipsoid;
 use crate::numeric::lanes::padded;
 use crate::numeric::{make_room, set_len};
-use crate::posterior::{Request, Terms};
+use crate::posterior::latent::MOST_TIED;
+use crate::posterior::paired::MOST_PAIRED;
+use crate::posterior::{Form, Request, Terms};
 use fearless_simd::{Level, dispatch};
 
 /// The most features that a regularised method with a full covariance takes. It sees more through a view.
@@ -35,10 +39,14 @@ pub(crate) struct Sample<'a> {
     pub width: usize,
     /// `count` rows, each padded with zeros to whole vectors. A missing value has been filled in.
     pub values: &'a [f64],
+    /// The same rows as they were measured. A view gives none.
+    pub raw: &'a [f64],
     /// Which of `values` were missing, or empty if none was.
     pub gaps: &'a [bool],
     /// `count` × 3, or empty if the model needs no coordinates.
     pub xyz_mm: &'a [f64],
+    /// What filled the gaps. It is of the columns before any view.
+    pub population: &'a population::Population,
     pub level: Level,
 }
 
@@ -53,6 +61,17 @@ impl<'a> Sample<'a> {
     pub fn is_missing(&self, roi: usize, feature: usize) -> bool {
         !self.gaps.is_empty() && self.gaps[roi * padded(self.width) + feature]
     }
+
+    /// Which features of an ROI were missing, or empty if the patient has no gaps.
+    #[inline]
+    pub fn gaps_of(&self, roi: usize) -> &'a [bool] {
+        self.gaps.get(roi * padded(self.width)..).and_then(|gaps| gaps.get(..self.width)).unwrap_or_default()
+    }
+
+    /// Whether all the ROIs lack the same features.
+    pub fn has_even_gaps(&self) -> bool {
+        self.gaps.is_empty() || (1..self.count).all(|roi| self.gaps_of(roi) == self.gaps_of(0))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +83,7 @@ pub(crate) enum Fitted {
     Shared(shared::Shared),
     Additive(additive::Additive),
     Separable(separable::Separable),
+    Field(Box<field::Field>),
 }
 
 /// Scratch memory for one fitted method.
@@ -74,6 +94,7 @@ pub(crate) struct Scratch {
     point: Vec<f64>,
     spare: Ellipsoid,
     size_terms: separable::SizeTerms,
+    field: field::Scratch,
 }
 
 impl Scratch {
@@ -103,6 +124,30 @@ impl Scratch {
 }
 
 impl Fitted {
+    /// Whether one ROI's features or label can change another's risk.
+    #[inline]
+    pub fn is_joint(&self) -> bool {
+        !matches!(self, Self::Linear(_) | Self::NaiveBayes(_) | Self::Quadratic(_))
+    }
+
+    /// The most of these ROIs that its engine can judge together.
+    #[inline]
+    pub fn most_joined(&self, sample: &Sample) -> usize {
+        match self {
+            Self::Field(_) => MOST_TIED,
+            Self::Shared(_) if !sample.has_even_gaps() => MOST_PAIRED,
+            _ => usize::MAX,
+        }
+    }
+
+    pub fn needs_coordinates(&self) -> bool {
+        match self {
+            Self::Separable(method) => method.kernel.is_spatial(),
+            Self::Field(method) => method.context.spacing_mm.is_some(),
+            _ => false,
+        }
+    }
+
     #[inline]
     pub fn terms(
         &self,
@@ -112,16 +157,18 @@ impl Fitted {
         request: &mut Request,
     ) -> Result<()> {
         set_len(&mut terms.scores, sample.count)?;
-        if matches!(self, Self::Shared(_) | Self::Additive(_)) {
-            set_len(&mut terms.coupling, sample.count + 1)?;
-        }
+        let is_coupled = matches!(self, Self::Shared(_) | Self::Additive(_));
+        set_len(&mut terms.coupling, if is_coupled { sample.count + 1 } else { 0 })?;
+        terms.form = Form::Counted;
         match self {
             Self::Linear(method) => dispatch!(sample.level, simd => method.scores(simd, sample, &mut terms.scores)),
             Self::NaiveBayes(method) => method.scores(sample, &mut terms.scores),
             Self::Quadratic(method) => method.scores(sample, scratch, &mut terms.scores)?,
+            Self::Shared(method) if !sample.gaps.is_empty() => method.terms_with_gaps(sample, terms)?,
             Self::Shared(method) => dispatch!(sample.level, simd => method.terms(simd, sample, terms)),
             Self::Additive(method) => dispatch!(sample.level, simd => method.terms(simd, sample, terms)),
             Self::Separable(method) => method.terms(sample, scratch, terms, request)?,
+            Self::Field(method) => method.terms(sample, &mut scratch.field, terms, request)?,
         }
         Ok(())
     }
@@ -144,6 +191,7 @@ impl Fitted {
             Self::Shared(method) => method.is_sound(width),
             Self::Additive(method) => method.is_sound(width),
             Self::Separable(method) => method.is_sound(width),
+            Self::Field(method) => method.is_sound(width),
         }
     }
 }

@@ -1,12 +1,6 @@
 //! `naive-bayes`: independent normal features in each class.
 
 use super::Sample;
-use super::classes::{Classes, singular};
-use crate::Result;
-use crate::cohort::Cohort;
-
-/// How many ROIs' worth of the pooled variance each class borrows.
-const BORROWED: f64 = 20.0;
 
 /// A feature's log likelihood ratio at x is `constant` + `linear`·x + `square`·x².
 #[derive(Clone, Debug)]
@@ -17,28 +11,6 @@ pub struct NaiveBayes {
 }
 
 impl NaiveBayes {
-    /// The plain variances are those of maximum likelihood.
-    pub fn fit(cohort: &Cohort, plain: bool) -> Result<Self> {
-        let classes = Classes::of(cohort);
-        let borrowed = if plain { 0.0 } else { BORROWED };
-        let zeros = vec![0.0; cohort.width()];
-        let mut fitted = Self { constant: zeros.clone(), linear: zeros.clone(), square: zeros };
-        for (feature, pooled) in classes.variances().into_iter().enumerate() {
-            for (class, sign) in [(0, -1.0), (1, 1.0)] {
-                let mean = classes.means[class][feature];
-                let variance =
-                    (classes.squares[class][feature] + borrowed * pooled) / (classes.counts[class] + borrowed);
-                if variance < 1e-20 {
-                    return Err(singular(&cohort.with_features(&[feature]), Some(class), 0));
-                }
-                fitted.constant[feature] -= sign * (variance.ln() + mean * mean / variance) / 2.0;
-                fitted.linear[feature] += sign * mean / variance;
-                fitted.square[feature] -= sign / variance / 2.0;
-            }
-        }
-        Ok(fitted)
-    }
-
     #[inline]
     pub fn evidence(&self, feature: usize, value: f64) -> f64 {
         self.constant[feature] + value * (self.linear[feature] + value * self.square[feature])
@@ -55,5 +27,40 @@ impl NaiveBayes {
 
     pub fn is_sound(&self, width: usize) -> bool {
         [&self.constant, &self.linear, &self.square].iter().all(|part| part.len() == width)
+    }
+}
+
+#[cfg(feature = "train")]
+mod fit {
+    use super::NaiveBayes;
+    use crate::Result;
+    use crate::cohort::Cohort;
+    use crate::method::classes::{Classes, singular};
+
+    /// How many ROIs' worth of the pooled variance each class borrows.
+    const BORROWED: f64 = 20.0;
+
+    impl NaiveBayes {
+        /// The plain variances are those of maximum likelihood.
+        pub fn fit(cohort: &Cohort, plain: bool) -> Result<Self> {
+            let classes = Classes::of(cohort);
+            let borrowed = if plain { 0.0 } else { BORROWED };
+            let zeros = vec![0.0; cohort.width()];
+            let mut fitted = Self { constant: zeros.clone(), linear: zeros.clone(), square: zeros };
+            for (feature, pooled) in classes.variances().into_iter().enumerate() {
+                for (class, sign) in [(0, -1.0), (1, 1.0)] {
+                    let mean = classes.means[class][feature];
+                    let variance =
+                        (classes.squares[class][feature] + borrowed * pooled) / (classes.counts[class] + borrowed);
+                    if variance < 1e-20 {
+                        return Err(singular(&cohort.with_features(&[feature]), Some(class), 0));
+                    }
+                    fitted.constant[feature] -= sign * (variance.ln() + mean * mean / variance) / 2.0;
+                    fitted.linear[feature] += sign * mean / variance;
+                    fitted.square[feature] -= sign / variance / 2.0;
+                }
+            }
+            Ok(fitted)
+        }
     }
 }

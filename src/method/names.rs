@@ -42,6 +42,8 @@ macro_rules! named_choices {
 named_choices!(Method, "method", {
     /// Compares the others over folds, and mixes the best.
     Auto = "auto",
+    /// Each ROI's risk from an additive model and boosted trees, and a hidden field that ties the labels.
+    Field = "field",
     /// Wang et al. (2015): ROIs of one patient and class are correlated.
     Separable = "separable",
     /// One patient effect, common to both classes.

@@ -14,6 +14,7 @@ pub struct Card {
     /// Whether the estimator is the published one, with no transform, shrinkage or calibration.
     pub plain: bool,
     pub seed: u64,
+    /// The numbers, and then the categories.
     pub features: Vec<FeatureCard>,
     pub extractor_settings: Vec<(String, String)>,
     /// The negative class and the positive one, spelled as in training.
@@ -36,12 +37,20 @@ impl Card {
     pub fn schema(&self) -> Schema {
         Schema {
             features: self.features.iter().map(|feature| feature.name.clone()).collect(),
+            levels: self.features.iter().map(|feature| feature.levels.clone()).collect(),
+            insisted: Vec::new(),
             classes: self.classes.clone(),
             extractor_settings: crate::table::expected_settings(
                 &self.extractor_settings,
                 self.features.iter().map(|feature| (feature.name.as_str(), feature.highest)),
             ),
         }
+    }
+
+    /// The feature of each column that the methods see.
+    pub(crate) fn features_of_columns(&self) -> Vec<usize> {
+        let columns = |(index, feature): (usize, &FeatureCard)| std::iter::repeat_n(index, feature.levels.len().max(1));
+        self.features.iter().enumerate().flat_map(columns).collect()
     }
 
     /// The share of training ROIs that were positive.
@@ -55,9 +64,21 @@ pub struct FeatureCard {
     pub name: String,
     /// Empty when the trainer gave none.
     pub unit: String,
+    /// These three are NaN for a category.
     pub lowest: f64,
     pub median: f64,
     pub highest: f64,
+    /// The names of a category's levels. A number has none.
+    pub levels: Vec<String>,
+    /// Whether all the ROIs of a training exam had one value, as with an age. A format 1 file does not say.
+    pub is_per_patient: bool,
+}
+
+impl FeatureCard {
+    /// The name of the level that a value stands for.
+    pub fn level_name(&self, value: f64) -> Option<&str> {
+        self.levels.iter().map(String::as_str).find(|name| crate::cohort::level(name) == value)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,15 +1,18 @@
 //! One patient's rows, on their way from the host's columns to what the methods see.
+//!
+//! The methods see columns: each feature that is a number, and then a 0 or 1 for each level of each category.
 
-use super::population::Population;
 use super::transform::Transform;
 use crate::Result;
-use crate::cohort::Patient;
+use crate::cohort::{Patient, is_level};
+use crate::guard::Rows;
 use crate::limits::LARGEST;
 use crate::method::Sample;
-use crate::numeric::lanes::{load, padded, starts, store};
+use crate::method::population::{Gappy, Population, SCRATCH_PER_FEATURE};
+use crate::numeric::lanes::padded;
 use crate::numeric::{make_room, set_len};
 use crate::posterior::Request;
-use fearless_simd::{Level, Simd, dispatch, prelude::*};
+use fearless_simd::{Level, Simd, dispatch};
 
 /// Progress is reported after about this many values.
 const VALUES_BETWEEN_WATCHES: usize = 1 << 18;
@@ -21,12 +24,14 @@ pub struct Input {
     /// Where each row stood among the patient's ROIs.
     pub measured: Vec<usize>,
     pub raw: Vec<f64>,
-    /// Transformed, but not bounded.
-    pub standard: Vec<f64>,
-    /// Transformed and bounded.
+    /// Transformed.
     pub values: Vec<f64>,
     /// Empty if no value is missing.
     pub gaps: Vec<bool>,
+    /// The patient's ROIs that have a level which training never saw.
+    pub unseen: Vec<usize>,
+    /// For each row, whether it is scored apart from the others; empty if none is.
+    pub apart: Vec<bool>,
     pub xyz_mm: Vec<f64>,
     /// Empty if no label is known.
     pub known: Vec<Option<bool>>,
@@ -38,6 +43,26 @@ pub struct Input {
 pub struct Binding {
     pub column_count: usize,
     pub columns: Vec<usize>,
+    /// For each category, which are the last features: the values of its levels.
+    pub categories: Vec<Vec<f64>>,
+}
+
+/// A value that cannot be read: an infinite number, or a category's value that is no level.
+pub struct Fault {
+    pub roi: usize,
+    pub feature: usize,
+}
+
+impl Binding {
+    pub fn numbers(&self) -> usize {
+        self.columns.len() - self.categories.len()
+    }
+
+    /// How many columns the methods see.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.numbers() + self.categories.iter().map(Vec::len).sum::<usize>()
+    }
 }
 
 impl Input {
@@ -49,30 +74,50 @@ impl Input {
         padded(self.width)
     }
 
-    /// Copies a patient's `count` rows in. It gives the (ROI, feature) of the first infinite value, if there is one.
+    /// Copies a patient's rows in, up to the first fault.
     #[inline]
-    pub fn gather(&mut self, patient: &Patient, count: usize, binding: &Binding) -> Result<Option<(usize, usize)>> {
-        if self.width != binding.columns.len() {
+    pub fn gather(&mut self, patient: &Patient, binding: &Binding) -> Result<Option<Fault>> {
+        if self.width != binding.width() {
             // The padding must be zeros, and it has moved.
-            *self = Self { width: binding.columns.len(), ..Self::default() };
-            make_room(&mut self.filling, super::filling::SCRATCH_PER_FEATURE * self.width)?;
+            *self = Self { width: binding.width(), ..Self::default() };
+            make_room(&mut self.filling, SCRATCH_PER_FEATURE * self.width)?;
         }
-        let stride = self.stride();
+        let (count, stride) = (patient.features.len() / binding.column_count, self.stride());
+        let (numbers, categories) = binding.columns.split_at(binding.numbers());
         set_len(&mut self.raw, count * stride)?;
         make_room(&mut self.measured, count)?;
         make_room(&mut self.gaps, count * stride)?;
+        make_room(&mut self.unseen, count)?;
+        make_room(&mut self.apart, count)?;
         let mut complete = true;
-        for roi in 0..count {
-            let source = &patient.features[roi * binding.column_count..][..binding.column_count];
+        for (roi, source) in patient.features.chunks_exact(binding.column_count).enumerate() {
             let row = &mut self.raw[self.measured.len() * stride..][..self.width];
             let mut ordinary = true;
-            for (value, &column) in row.iter_mut().zip(&binding.columns) {
+            for (value, &column) in row.iter_mut().zip(numbers) {
                 *value = source[column];
                 ordinary &= value.abs() <= LARGEST;
             }
+            let mut start = numbers.len();
+            for (category, (&column, levels)) in categories.iter().zip(&binding.categories).enumerate() {
+                let (value, indicators) = (source[column], &mut row[start..start + levels.len()]);
+                start += levels.len();
+                if levels.contains(&value) {
+                    indicators
+                        .iter_mut()
+                        .zip(levels)
+                        .for_each(|(indicator, &level)| *indicator = f64::from(level == value));
+                    continue;
+                } else if !value.is_nan() && !is_level(value) {
+                    return Ok(Some(Fault { roi, feature: numbers.len() + category }));
+                } else if !value.is_nan() && self.unseen.last() != Some(&roi) {
+                    self.unseen.push(roi);
+                }
+                indicators.fill(f64::NAN);
+                ordinary = false;
+            }
             if !ordinary {
                 if let Some(feature) = row.iter().position(|value| value.abs() > LARGEST) {
-                    return Ok(Some((roi, feature)));
+                    return Ok(Some(Fault { roi, feature }));
                 } else if row.iter().all(|value| value.is_nan()) {
                     continue;
                 }
@@ -99,7 +144,6 @@ impl Input {
     /// Transforms the gathered rows. What stands in the gaps is meaningless until they are filled.
     #[inline]
     pub fn standardise(&mut self, transform: &Transform, request: &mut Request) -> Result<()> {
-        set_len(&mut self.standard, self.raw.len())?;
         set_len(&mut self.values, self.raw.len())?;
         dispatch!(request.level, simd => self.standardise_with(simd, transform, request))
     }
@@ -109,11 +153,7 @@ impl Input {
         let (stride, mut unwatched) = (self.stride(), 0);
         for row in 0..self.count() {
             let row = row * stride..(row + 1) * stride;
-            let (standard, values) = (&mut self.standard[row.clone()], &mut self.values[row.clone()]);
-            transform.apply(simd, &self.raw[row], standard);
-            for at in starts(stride) {
-                store(load(simd, standard, at).max(-transform.bound).min(transform.bound), values, at);
-            }
+            transform.apply(simd, &self.raw[row.clone()], &mut self.values[row]);
             unwatched += stride;
             if unwatched > VALUES_BETWEEN_WATCHES {
                 unwatched = 0;
@@ -125,27 +165,22 @@ impl Input {
 
     #[inline]
     pub fn fill(&mut self, population: &Population, request: &mut Request) -> Result<()> {
-        if !self.gaps.is_empty() {
-            let stride = self.stride();
-            population
-                .fill((&mut self.values, &self.gaps, stride), None, &mut self.filling, &mut || request.watch(0.0))?;
-            for ((standard, &value), _) in self.standard.iter_mut().zip(&self.values).zip(&self.gaps).filter(|x| *x.1) {
-                *standard = value;
-            }
+        if self.gaps.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let rows = Gappy { stride: self.stride(), values: &mut self.values, gaps: &self.gaps, apart: &self.apart };
+        population.fill(rows, None, &mut self.filling, &mut || request.watch(0.0))
     }
 
     #[inline]
-    pub fn sample(&self, level: Level) -> Sample<'_> {
-        let Self { width, values, gaps, xyz_mm, .. } = self;
-        Sample { count: self.count(), width: *width, values, gaps, xyz_mm, level }
+    pub fn sample<'a>(&'a self, population: &'a Population, level: Level) -> Sample<'a> {
+        let Self { width, values, raw, gaps, xyz_mm, .. } = self;
+        Sample { count: self.count(), width: *width, values, raw, gaps, xyz_mm, population, level }
     }
-}
 
-impl Binding {
-    /// For a patient whose columns are the model's features, in order.
-    pub fn identity(width: usize) -> Self {
-        Self { column_count: width, columns: (0..width).collect() }
+    #[inline]
+    pub fn rows(&self, level: Level) -> Rows<'_> {
+        let Self { raw, values, xyz_mm, .. } = self;
+        Rows { count: self.count(), stride: self.stride(), raw, standard: values, xyz_mm, level }
     }
 }

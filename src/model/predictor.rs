@@ -1,23 +1,24 @@
 //! The part of a model that turns rows into a posterior: a transform, and a mixture of calibrated methods.
 
+use super::component::{Component, Weigher};
 use super::input::{Binding, Input};
-use super::population::Population;
 use super::transform::Transform;
 use crate::cohort::Patient;
-use crate::method::separable::Separable;
-use crate::method::view::{View, Viewed};
-use crate::method::{Fitted, Sample, Scratch};
+use crate::guard::Screen;
+use crate::method::population::Population;
 use crate::numeric::linalg::add_scaled;
 use crate::numeric::special::logit;
 use crate::numeric::summary::arg_max;
 use crate::numeric::{make_room, refill};
-use crate::posterior::{Engines, Posterior, Request, Tempering, Terms};
+use crate::posterior::{Groups, Posterior, Request, Solver};
 use crate::{Result, require};
 
 /// A mixture's mode is searched for among patients of up to this many ROIs...
 const MODE_SEARCH_ROIS: usize = 32;
 /// ...by trying every labelling of up to this many of the least sure.
 const MODE_SEARCH_DOUBTS: usize = 8;
+/// Far more than training keeps. It bounds the work that a damaged file can ask for.
+const MOST_COMPONENTS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Predictor {
@@ -28,32 +29,22 @@ pub struct Predictor {
     pub prevalence: f64,
 }
 
-#[derive(Clone, Debug)]
-pub struct Component {
-    pub weight: f64,
-    /// The calibration's power on the likelihood.
-    pub power: f64,
-    /// The calibration's addition to each ROI's prior log odds.
-    pub offset: f64,
-    pub view: View,
-    pub fitted: Fitted,
-}
-
 /// Scratch memory for one predictor.
 #[derive(Default)]
 pub struct Workspace {
     pub input: Input,
     pub parts: Vec<Part>,
-    engines: Engines,
-    unconditioned: Posterior,
+    solver: Solver,
+    /// The most ROIs that there is room for.
+    room: usize,
+    supposed: Vec<f64>,
 }
 
 /// Scratch memory for one component.
 #[derive(Default)]
 pub struct Part {
-    pub viewed: Viewed,
-    pub scratch: Scratch,
-    pub terms: Terms,
+    pub weigher: Weigher,
+    pub groups: Groups,
     posterior: Posterior,
     /// Its share of the mixture, given the known labels.
     weight: f64,
@@ -61,56 +52,65 @@ pub struct Part {
     weight_error: f64,
 }
 
-impl Component {
-    #[inline]
-    pub fn tempering(&self, log_odds: f64) -> Tempering {
-        Tempering { power: self.power, log_odds: log_odds + self.offset }
-    }
-
-    /// Leaves what the method says of the patient in `part.terms`.
-    #[inline]
-    pub fn weigh(&self, sample: &Sample, part: &mut Part, request: &mut Request) -> Result<()> {
-        let sample = self.view.of(sample, &mut part.viewed)?;
-        self.fitted.terms(&sample, &mut part.scratch, &mut part.terms, request)
-    }
+/// What the guard's outliers are needed for.
+#[derive(Clone, Copy)]
+pub struct Outliers {
+    pub are_set_apart: bool,
+    pub are_flagged: bool,
 }
 
 impl Predictor {
-    pub fn separable(&self) -> impl Iterator<Item = &Separable> {
-        self.components.iter().filter_map(|component| match &component.fitted {
-            Fitted::Separable(separable) => Some(separable),
-            _ => None,
-        })
+    pub fn needs_coordinates(&self) -> bool {
+        self.components.iter().any(|component| component.fitted.needs_coordinates())
     }
 
-    pub fn needs_coordinates(&self) -> bool {
-        self.separable().any(|separable| separable.kernel.is_spatial())
+    #[inline]
+    pub fn is_joint(&self) -> bool {
+        self.components.iter().any(|component| component.fitted.is_joint())
     }
 
     pub fn is_sound(&self, width: usize) -> bool {
-        let component_is_sound = |Component { weight, power, view, fitted, .. }: &Component| {
-            *weight > 0.0 && (0.0..=1.0).contains(power) && view.is_sound(width) && fitted.is_sound(view.width(width))
-        };
         self.transform.is_sound(width)
             && self.population.is_sound(width)
             && self.prevalence > 0.0
             && self.prevalence < 1.0
-            && self.components.len() <= 32
+            && self.components.len() <= MOST_COMPONENTS
             && (self.components.iter().map(|component| component.weight).sum::<f64>() - 1.0).abs() < 1e-9
-            && self.components.iter().all(component_is_sound)
+            && self.components.iter().all(|component| component.is_sound(width))
     }
 
-    /// Turns gathered rows into what the methods see.
+    /// Turns gathered rows into what the methods see, and leaves their outliers in `screen`.
     #[inline]
-    pub fn prepare(&self, input: &mut Input, request: &mut Request) -> Result<()> {
+    pub fn prepare(
+        &self,
+        input: &mut Input,
+        screen: &mut Screen,
+        outliers: Outliers,
+        request: &mut Request,
+    ) -> Result<()> {
+        input.standardise(&self.transform, request)?;
+        screen.find_strays(&input.rows(request.level))?;
+        let sets_apart = outliers.are_set_apart && input.count() > 1 && (self.is_joint() || !input.gaps.is_empty());
+        if sets_apart {
+            input.apart.extend_from_slice(&screen.outliers);
+        }
+        input.fill(&self.population, request)?;
+        if sets_apart || outliers.are_flagged {
+            screen.find_distant(&input.rows(request.level))?;
+        }
+        if sets_apart && !screen.outliers.is_empty() && input.apart != screen.outliers {
+            input.apart.clear();
+            input.apart.extend_from_slice(&screen.outliers);
+            input.fill(&self.population, request)?;
+        }
+        Ok(())
+    }
+
+    /// Gathers and prepares a patient whose rows are known to be valid, with no ROI set apart.
+    pub fn load(&self, patient: &Patient, binding: &Binding, input: &mut Input, request: &mut Request) -> Result<()> {
+        input.gather(patient, binding)?;
         input.standardise(&self.transform, request)?;
         input.fill(&self.population, request)
-    }
-
-    /// Gathers and prepares a patient whose rows are known to be valid.
-    pub fn load(&self, patient: &Patient, binding: &Binding, input: &mut Input, request: &mut Request) -> Result<()> {
-        input.gather(patient, patient.features.len() / binding.column_count, binding)?;
-        self.prepare(input, request)
     }
 
     pub fn log_odds(&self) -> f64 {
@@ -126,10 +126,23 @@ impl Predictor {
         request: &mut Request,
         out: &mut Posterior,
     ) -> Result<()> {
-        if workspace.input.count() == 0 {
+        let count = workspace.input.count();
+        if count == 0 {
             return out.clear();
+        } else if count > workspace.room {
+            workspace.parts.resize_with(self.components.len(), Part::default);
+            workspace.solver.reserve(count, out)?;
+            workspace.parts.iter_mut().try_for_each(|part| part.posterior.reserve(count))?;
+            workspace.room = count;
         }
-        self.mix(workspace, log_odds, request, out)?;
+        let Workspace { input, parts, solver, .. } = workspace;
+        if let ([component], [part]) = (&self.components[..], &mut parts[..]) {
+            let sample = (&input.sample(&self.population, request.level), &input.apart[..]);
+            component.weigh(sample, &mut part.weigher, &mut part.groups, request)?;
+            solver.posterior(&mut part.groups, component.tempering(log_odds), &input.known, request, out)?;
+        } else {
+            self.mix(workspace, log_odds, request, out)?;
+        }
         require!(
             out.risks.iter().all(|risk| (0.0..=1.0).contains(risk)),
             Numerical,
@@ -138,45 +151,61 @@ impl Predictor {
         Ok(())
     }
 
-    fn mix(&self, workspace: &mut Workspace, log_odds: f64, request: &mut Request, out: &mut Posterior) -> Result<()> {
-        let Workspace { input, parts, engines, unconditioned } = workspace;
-        parts.resize_with(self.components.len(), Part::default);
-        let sample = input.sample(request.level);
+    /// Changes the `risks` that [`Self::posterior`] has just given to those with one more label known.
+    pub fn suppose(
+        &self,
+        workspace: &mut Workspace,
+        log_odds: f64,
+        (row, label): (usize, bool),
+        request: &mut Request,
+        risks: &mut [f64],
+    ) -> Result<()> {
+        let Workspace { input: Input { known, .. }, parts, solver, supposed, .. } = workspace;
+        known.resize(risks.len(), None);
+        known[row] = Some(label);
         if let ([component], [part]) = (&self.components[..], &mut parts[..]) {
-            component.weigh(&sample, part, request)?;
-            return engines.posterior(&mut part.terms, component.tempering(log_odds), &input.known, request, out);
-        }
-
-        let conditioned = !input.known.is_empty();
-        let runs = (self.components.len() * (1 + usize::from(conditioned))) as f64;
-        let mut done = 0.0;
-        out.approximate = false;
-        for (component, part) in self.components.iter().zip(parts.iter_mut()) {
-            let Request { engine, seed, whole, level, .. } = *request;
-            let progress = request.progress.part(done / runs..done / runs);
-            component.weigh(&sample, part, &mut Request { engine, seed, whole, level, progress })?;
-            let mut run = |known: &[Option<bool>], posterior: &mut Posterior| {
-                let before = done;
-                done += 1.0;
-                let progress = request.progress.part(before / runs..(before + 1.0) / runs);
-                let request = &mut Request { engine, seed, whole: whole || conditioned, level, progress };
-                engines.posterior(&mut part.terms, component.tempering(log_odds), known, request, posterior)?;
-                out.approximate |= posterior.approximate;
-                Ok::<_, crate::Error>((
-                    posterior.log_total,
-                    if posterior.approximate { posterior.log_total_error } else { 0.0 },
-                ))
+            solver.update(&mut part.groups, component.tempering(log_odds), (known, row), request, risks)?;
+        } else {
+            let chance = |part: &Part| {
+                part.weight * if label { part.posterior.risks[row] } else { 1.0 - part.posterior.risks[row] }
             };
-            (part.weight, part.weight_error) = (component.weight, 0.0);
-            let (log_total, error) = run(&input.known, &mut part.posterior)?;
-            if conditioned {
-                // A biopsy also tells which method suits this patient.
-                let (log_before, error_before) = run(&[], unconditioned)?;
-                (part.weight, part.weight_error) =
-                    (component.weight.ln() + log_total - log_before, error.hypot(error_before));
+            let total = parts.iter().map(chance).sum::<f64>().max(f64::MIN_POSITIVE);
+            risks.fill(0.0);
+            for (component, part) in self.components.iter().zip(parts) {
+                make_room(supposed, risks.len())?;
+                supposed.extend_from_slice(&part.posterior.risks);
+                solver.update(&mut part.groups, component.tempering(log_odds), (known, row), request, supposed)?;
+                add_scaled(risks, chance(part) / total, supposed);
             }
         }
-        if conditioned {
+        known[row] = None;
+        Ok(())
+    }
+
+    fn mix(&self, workspace: &mut Workspace, log_odds: f64, request: &mut Request, out: &mut Posterior) -> Result<()> {
+        let Workspace { input, parts, solver, .. } = workspace;
+        let (sample, known) = (input.sample(&self.population, request.level), &input.known);
+        let steps = (self.components.len() * (1 + usize::from(!known.is_empty()))) as f64;
+        let mut done = 0.0;
+        let mut step = |length: f64| {
+            done += length;
+            Request { progress: request.progress.part((done - length) / steps..done / steps), ..*request }
+        };
+        out.approximate = false;
+        for (component, part) in self.components.iter().zip(parts.iter_mut()) {
+            let tempering = component.tempering(log_odds);
+            component.weigh((&sample, &input.apart), &mut part.weigher, &mut part.groups, &mut step(0.0))?;
+            solver.posterior(&mut part.groups, tempering, known, &mut step(1.0), &mut part.posterior)?;
+            out.approximate |= part.posterior.approximate;
+            (part.weight, part.weight_error) = (component.weight, 0.0);
+            if !known.is_empty() {
+                // A biopsy also tells which method suits this patient.
+                let chance = solver.log_chance(&mut part.groups, tempering, known, &mut step(1.0))?;
+                (part.weight, part.weight_error) = (component.weight.ln() + chance.value, chance.error);
+                out.approximate |= chance.error > 0.0;
+            }
+        }
+        if !known.is_empty() {
             let top = parts.iter().map(|part| part.weight).fold(f64::NEG_INFINITY, f64::max);
             let total: f64 = parts.iter().map(|part| (part.weight - top).exp()).sum();
             parts.iter_mut().for_each(|part| part.weight = (part.weight - top).exp() / total);
@@ -191,19 +220,26 @@ impl Predictor {
             add_scaled(&mut out.counts, *weight, &posterior.counts);
         }
         for (roi, risk) in out.risks.iter_mut().enumerate() {
-            *risk = input.known.get(roi).copied().flatten().map_or(risk.min(1.0), f64::from);
+            *risk = known.get(roi).copied().flatten().map_or(risk.min(1.0), f64::from);
         }
         for part in parts.iter().filter(|part| part.weight_error > 0.0) {
             for ((error, risk), own) in out.errors.iter_mut().zip(&out.risks).zip(&part.posterior.risks) {
                 *error = error.hypot(part.weight * part.weight_error * (own - risk));
             }
         }
-        if request.whole { self.mixture_mode(parts, log_odds, out) } else { Ok(()) }
+        if request.whole { self.mixture_mode(workspace, log_odds, &mut step(0.0), out) } else { Ok(()) }
     }
 
     /// Starts from the components' modes. No labelling is likelier than any one of its labels, so only the ROIs
     /// whose other label is likelier than the best so far can change; when they are few, the search is exhaustive.
-    fn mixture_mode(&self, parts: &mut [Part], log_odds: f64, out: &mut Posterior) -> Result<()> {
+    fn mixture_mode(
+        &self,
+        workspace: &mut Workspace,
+        log_odds: f64,
+        request: &mut Request,
+        out: &mut Posterior,
+    ) -> Result<()> {
+        let Workspace { input, parts, solver, .. } = workspace;
         let heaviest = arg_max(parts.iter().map(|part| part.weight));
         make_room(&mut out.mode, out.risks.len())?;
         out.mode.extend_from_slice(&parts[heaviest].posterior.mode);
@@ -213,12 +249,18 @@ impl Predictor {
         let mut trials: Vec<Vec<bool>> = parts.iter().map(|part| part.posterior.mode.clone()).collect();
         trials.sort();
         trials.dedup();
+        let mut log_totals = Vec::new();
+        for (component, part) in self.components.iter().zip(parts.iter_mut()) {
+            log_totals
+                .push(solver.log_total(&mut part.groups, component.tempering(log_odds), &input.known, request)?.value);
+        }
         let mut best = 0.0;
         let mut attempt = |labelling: &[bool], mode: &mut [bool]| {
-            let mut probability = 0.0;
-            for (component, part) in self.components.iter().zip(parts.iter_mut()) {
-                let log_weight = part.terms.log_weight(component.tempering(log_odds), labelling)?;
-                probability += part.weight * (log_weight - part.posterior.log_total).exp();
+            let (known, mut probability) = (labelling.iter().copied().map(Some).collect::<Vec<_>>(), 0.0);
+            for ((component, part), log_total) in self.components.iter().zip(parts.iter_mut()).zip(&log_totals) {
+                let log_weight =
+                    solver.log_total(&mut part.groups, component.tempering(log_odds), &known, request)?.value;
+                probability += part.weight * (log_weight - log_total).exp();
             }
             if probability > best {
                 best = probability;

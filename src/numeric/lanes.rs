@@ -6,7 +6,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 pub const LANES: usize = 8;
 
 /// Adding this to a number under 2⁵¹ rounds it to an integer, which is left in the low bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
+pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 /// Each set of vector instructions that this processor has, best first, for tests and benchmarks.
 pub fn levels() -> Vec<(&'static str, Level)> {
@@ -39,6 +39,13 @@ pub struct Padded {
 }
 
 impl Padded {
+    /// `len` zeros, but for these (index, value).
+    pub fn scattered(len: usize, entries: impl IntoIterator<Item = (usize, f64)>) -> Self {
+        let mut values = vec![0.0; padded(len)];
+        entries.into_iter().for_each(|(at, value)| values[at] = value);
+        Self { values, len }
+    }
+
     /// The list with its zeros.
     #[inline(always)]
     pub fn whole(&self) -> &[f64] {
@@ -144,6 +151,15 @@ pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     exponent.mul_add(LN_2, ratio * polynomial(ratio * ratio, ATANH))
 }
 
+/// Φ to 1e-7, by Abramowitz and Stegun's 26.2.17.
+#[inline(always)]
+pub fn normal_cdf<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const TAIL: [[f64; 2]; 3] = [[0.0, 0.319381530], [-0.356563782, 1.781477937], [-1.821255978, 1.330274429]];
+    let density = exp(x * x * -0.5) * std::f64::consts::TAU.sqrt().recip();
+    let tail = density * polynomial(x.abs().mul_add(0.2316419, 1.0).recip(), TAIL);
+    x.simd_lt(0.0).select(tail, -tail + 1.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -158,6 +174,8 @@ mod tests {
             });
             assert!((up / x.exp() - 1.0).abs() < 1e-13, "exp({x})");
             assert!((down - x).abs() < 1e-15 * (1.0 + x.abs()), "ln(exp({x}))");
+            let share = dispatch!(Level::new(), simd => normal_cdf(f64x8::splat(simd, x / 80.0))[0]);
+            assert!((share - crate::numeric::special::normal_cdf(x / 80.0)).abs() < 1e-7, "Φ({x} / 80)");
         }
     }
 }

@@ -10,7 +10,17 @@ const LEAST_PIVOT: f64 = 1e-13;
 
 #[inline]
 pub fn inner(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    const STRANDS: usize = 8;
+    let len = a.len().min(b.len());
+    let ((a_runs, a), (b_runs, b)) = (a[..len].as_chunks::<STRANDS>(), b[..len].as_chunks::<STRANDS>());
+    let rest: f64 = a.iter().zip(b).map(|(a, b)| a * b).sum();
+    if a_runs.is_empty() {
+        return rest;
+    }
+    // Separate sums do not wait for each other.
+    let runs = a_runs.iter().zip(b_runs);
+    let sums = runs.fold([0.0; STRANDS], |sums, (a, b)| std::array::from_fn(|at| sums[at] + a[at] * b[at]));
+    rest + sums.iter().sum::<f64>()
 }
 
 /// `target` += `factor` · `source`
@@ -74,10 +84,51 @@ pub fn solve_upper(lower: &[f64], stride: usize, values: &mut [f64]) {
     }
 }
 
-/// `None` unless the matrix is positive definite.
-pub fn log_determinant(mut matrix: DMatrix<f64>) -> Option<f64> {
-    let size = matrix.nrows();
-    factor(matrix.as_mut_slice(), size).ok()
+/// [`factor`] for a matrix of nalgebra.
+pub struct Cholesky {
+    /// L by rows, with leftovers above the diagonal.
+    rows: DMatrix<f64>,
+    pub log_determinant: f64,
+}
+
+impl Cholesky {
+    /// Fails with the row at which a symmetric matrix stops being positive definite.
+    pub fn try_new(mut matrix: DMatrix<f64>) -> Result<Self, usize> {
+        let size = matrix.nrows();
+        let log_determinant = factor(matrix.as_mut_slice(), size)?;
+        Ok(Self { rows: matrix, log_determinant })
+    }
+
+    pub fn new(matrix: DMatrix<f64>) -> Result<Self> {
+        Self::try_new(matrix).map_err(|_| not_positive_definite())
+    }
+
+    pub fn lower(&self) -> DMatrix<f64> {
+        self.rows.upper_triangle().transpose()
+    }
+
+    /// The square root of what the earlier rows leave of a diagonal entry.
+    pub fn pivot(&self, row: usize) -> f64 {
+        self.rows[(row, row)]
+    }
+
+    pub fn solve(&self, mut right: DVector<f64>) -> DVector<f64> {
+        solve_lower(self.rows.as_slice(), self.rows.nrows(), right.as_mut_slice());
+        solve_upper(self.rows.as_slice(), self.rows.nrows(), right.as_mut_slice());
+        right
+    }
+
+    /// L⁻¹
+    pub fn whitening(&self) -> DMatrix<f64> {
+        let mut rows = self.rows.upper_triangle();
+        invert_lower(rows.as_mut_slice(), self.rows.nrows());
+        rows.transpose()
+    }
+
+    pub fn inverse(&self) -> DMatrix<f64> {
+        let whitening = self.whitening();
+        whitening.transpose() * whitening
+    }
 }
 
 pub fn not_positive_definite() -> Error {

@@ -31,3 +31,11 @@ pub fn arg_max(values: impl IntoIterator<Item = f64>) -> usize {
     let first_best = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
     values.into_iter().enumerate().fold((0, f64::NEG_INFINITY), first_best).0
 }
+
+/// The indices of the `count` greatest values, greatest first.
+pub fn greatest(values: &[f64], count: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    order.truncate(count);
+    order
+}

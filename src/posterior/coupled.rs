@@ -8,7 +8,7 @@ use crate::numeric::lanes::{LANES, exp, load, padded, starts, store};
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::summary::arg_max;
 use crate::numeric::{make_room, refill, set_len};
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
 
 /// Up to this many ROIs, with weights that fit a double, the polynomials are formed as they stand.
 const FEW: usize = 2 * LANES;
@@ -65,17 +65,20 @@ impl Workspace {
         request: &mut Request,
         out: &mut Posterior,
     ) -> Result<()> {
-        self.reserve(count)?;
+        if !coupling.is_empty() || request.whole {
+            self.reserve(count)?;
+        }
         out.approximate = false;
         refill(&mut out.errors, count, 0.0)?;
-        set_len(&mut out.risks, padded(count))?;
         let mut done = coupling.is_empty();
         if done {
-            dispatch!(request.level, simd => independent(simd, scores, &mut out.risks));
-        } else if known.is_empty() && count <= FEW {
-            done = dispatch!(request.level, simd => few(simd, &scores[..count], coupling, &mut out.risks));
+            independent(scores, count, request.level, &mut out.risks)?;
+        } else {
+            set_len(&mut out.risks, padded(count))?;
+            let is_few = known.is_empty() && count <= FEW;
+            done = is_few && dispatch!(request.level, simd => few(simd, &scores[..count], coupling, &mut out.risks));
+            out.risks.truncate(count);
         }
-        out.risks.truncate(count);
         if request.whole || !done {
             dispatch!(request.level, _simd => self.many(&scores[..count], coupling, known, !done, request, out))?;
         }
@@ -193,11 +196,17 @@ fn total(values: &[f64]) -> f64 {
     strands.iter().chain(rest).sum()
 }
 
-#[inline(always)]
-fn independent<S: Simd>(simd: S, scores: &[f64], risks: &mut [f64]) {
-    for at in starts(risks.len()) {
-        store((exp(-load(simd, scores, at)) + 1.0).recip(), risks, at);
-    }
+/// The risks of `count` ROIs with these log odds, which are followed by anything up to a whole vector.
+#[inline]
+pub(super) fn independent(scores: &[f64], count: usize, level: Level, risks: &mut Vec<f64>) -> Result<()> {
+    set_len(risks, padded(count))?;
+    dispatch!(level, simd => {
+        for at in starts(count) {
+            store((exp(-load(simd, scores, at)) + 1.0).recip(), risks, at);
+        }
+    });
+    risks.truncate(count);
+    Ok(())
 }
 
 /// Each lane forms the polynomials of all the ROIs but its own. Returns false if a weight could overflow.

@@ -1,17 +1,22 @@
 //! The engines. Each takes the weights of a patient's labellings and gives their posterior.
 
 mod coupled;
+mod groups;
+pub mod latent;
+pub mod paired;
 pub mod separable;
 mod terms;
 
-pub use terms::{Engines, Tempering, Terms};
+pub use groups::{Groups, Solver};
+pub use terms::{Engines, Form, Logarithm, Tempering, Terms};
 
 use crate::Progress;
 use crate::Result;
-use crate::numeric::{refill, set_len};
+use crate::numeric::lanes::padded;
+use crate::numeric::{make_room, refill, set_len};
 use fearless_simd::Level;
 
-/// Which engine scores a `separable` model. The other methods are always exact.
+/// Which engine scores a `separable` model. The other methods have one engine each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
     /// Exact up to a fixed number of labellings times ρ nodes, and approximate above it.
@@ -22,6 +27,7 @@ pub enum Engine {
 }
 
 /// How an engine is to run.
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub engine: Engine,
     pub seed: u64,
@@ -51,7 +57,7 @@ impl Request<'_> {
 pub struct Posterior {
     /// P(ROI j is positive); exactly 0 or 1 where the label is known.
     pub risks: Vec<f64>,
-    /// The standard error of each risk due to sampling; 0 from an exact engine.
+    /// The numerical error of each risk; 0 from an exact engine.
     pub errors: Vec<f64>,
     /// P(k ROIs are positive), for k in 0..=n.
     pub counts: Vec<f64>,
@@ -65,6 +71,13 @@ pub struct Posterior {
 }
 
 impl Posterior {
+    /// Empties it, with room for `count` ROIs.
+    pub fn reserve(&mut self, count: usize) -> Result<()> {
+        let room = padded(count + 1);
+        [&mut self.risks, &mut self.errors, &mut self.counts].into_iter().try_for_each(|v| make_room(v, room))?;
+        make_room(&mut self.mode, count)
+    }
+
     /// Makes it the posterior of no ROIs.
     pub fn clear(&mut self) -> Result<()> {
         self.risks.clear();

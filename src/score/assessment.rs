@@ -10,6 +10,7 @@ const OVERTURNING_ERRORS: f64 = 3.0;
 pub struct Assessment {
     pub(super) posterior: Posterior,
     pub(super) flags: Vec<Flags>,
+    pub(super) intervals: Vec<[f64; 2]>,
     pub(super) suspect_feature: Option<usize>,
     pub(super) alpha: f64,
     pub(super) prevalence: f64,
@@ -29,7 +30,8 @@ pub(super) fn least_loss(positive: f64, negative: f64, alpha: f64) -> f64 {
 
 impl Assessment {
     pub(super) fn new(alpha: f64, prevalence: f64) -> Self {
-        Self { posterior: Posterior::default(), flags: Vec::new(), suspect_feature: None, alpha, prevalence, seed: 0 }
+        let (flags, intervals) = (Vec::new(), Vec::new());
+        Self { posterior: Posterior::default(), flags, intervals, suspect_feature: None, alpha, prevalence, seed: 0 }
     }
 
     /// Raises the flags that depend on the risks, and clears what an earlier patient left.
@@ -42,6 +44,7 @@ impl Assessment {
         }
         if detail < Detail::Flags {
             self.flags.clear();
+            self.intervals.clear();
             self.suspect_feature = None;
         }
         for (roi, flags) in self.flags.iter_mut().enumerate() {
@@ -60,9 +63,16 @@ impl Assessment {
         &self.posterior.risks
     }
 
-    /// The standard error of each risk due to sampling. It is 0 from an exact engine.
+    /// How far each risk may lie from the model's own exact one, as a standard error. It is 0 from an exact engine, and
+    /// says nothing of how well the model is known: see [`Self::intervals`].
     pub fn risk_errors(&self) -> &[f64] {
         &self.posterior.errors
+    }
+
+    /// The 95% interval of each risk, for the limited training data. It is NaN where there is no risk, and unless the
+    /// model [has intervals](crate::model::Model::has_intervals). Empty below [`Detail::Flags`].
+    pub fn intervals(&self) -> &[[f64; 2]] {
+        &self.intervals
     }
 
     /// The labels of least expected loss. `None` for an ROI with nothing measured.
@@ -91,11 +101,11 @@ impl Assessment {
         &self.posterior.counts
     }
 
-    /// The chance that at least one ROI is positive. It is NaN below [`Detail::Whole`], and when an ROI has no risk
-    /// and no other is surely positive: a patient must not look healthy for want of a measurement.
+    /// The chance that at least one ROI is positive. It is NaN below [`Detail::Whole`], with no ROI, and when an ROI has
+    /// no risk and no other is surely positive: a patient must not look healthy for want of a measurement.
     pub fn any_positive(&self) -> f64 {
         match &self.posterior.counts[..] {
-            [] => f64::NAN,
+            [] | [_] => f64::NAN,
             _ if self.risks().contains(&1.0) => 1.0,
             _ if self.risks().iter().any(|risk| risk.is_nan()) => f64::NAN,
             [_, some @ ..] => some.iter().fold(0.0, |sum, chance| sum + chance).min(1.0),

@@ -5,7 +5,7 @@ use crate::cohort::Patient;
 use crate::limits::MAX_ROIS;
 use crate::model::Model;
 use crate::table::{Exams, Roles, Table};
-use crate::{Error, ErrorKind, Progress, Result};
+use crate::{Error, ErrorKind, Progress, Result, require};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -25,7 +25,9 @@ pub struct Options {
     pub seed: u64,
     /// Whether to fill in [`Scores::most_probable`] and [`Scores::exams`].
     pub whole: bool,
-    /// Whether to fill in [`Scores::alone_risks`] and [`Scores::contributions`].
+    /// Whether to fill in [`Scores::intervals`].
+    pub intervals: bool,
+    /// Whether to fill in the parts of [`Scores`] that a [`super::Explanation`] has.
     pub explain: bool,
     /// Whether to fill in [`Scores::biopsy_values`].
     pub biopsy_values: bool,
@@ -39,11 +41,16 @@ pub struct Scores {
     pub risks: Vec<f64>,
     pub expected_losses: Vec<f64>,
     pub risk_errors: Vec<f64>,
+    pub intervals: Vec<[f64; 2]>,
     pub flags: Vec<Flags>,
     pub most_probable: Vec<Option<bool>>,
+    pub baselines: Vec<f64>,
     pub alone_risks: Vec<f64>,
+    pub from_others: Vec<f64>,
     /// Rows × the card's features.
     pub contributions: Vec<f64>,
+    /// The values that those are for.
+    pub values: Vec<f64>,
     pub biopsy_values: Vec<f64>,
     /// One for each exam, in order of appearance.
     pub exams: Vec<ExamScore>,
@@ -73,6 +80,11 @@ pub fn scorer(model: &Arc<Model>, options: &Options) -> Result<Scorer> {
     let mut scorer = Scorer::new(model.clone(), &names)?;
     options.alpha.map(|alpha| scorer.set_alpha(alpha)).transpose()?;
     options.prevalence.map(|prevalence| scorer.set_prevalence(prevalence)).transpose()?;
+    require!(
+        !options.intervals || model.has_intervals(),
+        InvalidModel,
+        "this model was trained by a release that gave no intervals; train it again to have them"
+    );
     scorer.set_engine(options.engine);
     scorer.set_seed(options.seed);
     Ok(scorer)
@@ -177,13 +189,17 @@ impl Scores {
         let if_asked = |is_asked: bool| if is_asked { rows } else { 0 };
         self.labels.resize(rows, None);
         self.flags.resize(rows, flags);
+        self.intervals.resize(if_asked(options.intervals), [f64::NAN; 2]);
         self.most_probable.resize(if_asked(options.whole), None);
         for (values, count) in [
             (&mut self.risks, rows),
             (&mut self.expected_losses, rows),
             (&mut self.risk_errors, rows),
+            (&mut self.baselines, if_asked(options.explain)),
+            (&mut self.from_others, if_asked(options.explain)),
             (&mut self.alone_risks, if_asked(options.explain)),
             (&mut self.contributions, if_asked(options.explain) * width),
+            (&mut self.values, if_asked(options.explain) * width),
             (&mut self.biopsy_values, if_asked(options.biopsy_values)),
         ] {
             values.resize(count, f64::NAN);
@@ -202,6 +218,7 @@ impl Scores {
         self.expected_losses.extend(assessment.expected_losses());
         self.risk_errors.extend_from_slice(assessment.risk_errors());
         self.flags.extend_from_slice(assessment.flags());
+        self.intervals.extend(assessment.intervals().iter().filter(|_| options.intervals));
         self.suspect_features.extend(assessment.suspect_feature());
         self.biopsy_values.extend(biopsy_values.into_iter().flatten());
         if options.whole {
@@ -218,9 +235,15 @@ impl Scores {
             });
         }
         if let Some(explanation) = explanation {
+            self.baselines.extend(explanation.baselines);
+            self.from_others.extend(explanation.from_others);
             self.alone_risks.extend(explanation.alone_risks);
             self.contributions.try_reserve(explanation.contributions.len())?;
+            self.values.try_reserve(explanation.contributions.len())?;
             self.contributions.extend(explanation.contributions);
+            for row in patient.features.chunks_exact(scorer.column_count()) {
+                self.values.extend(scorer.feature_columns().iter().map(|&column| row[column]));
+            }
         }
         Ok(())
     }
@@ -250,8 +273,12 @@ impl Scores {
             risk_errors: by_row(&mut blocks, order, |block| &mut block.risk_errors)?,
             flags: by_row(&mut blocks, order, |block| &mut block.flags)?,
             most_probable: by_row(&mut blocks, order, |block| &mut block.most_probable)?,
+            intervals: by_row(&mut blocks, order, |block| &mut block.intervals)?,
+            baselines: by_row(&mut blocks, order, |block| &mut block.baselines)?,
+            from_others: by_row(&mut blocks, order, |block| &mut block.from_others)?,
             alone_risks: by_row(&mut blocks, order, |block| &mut block.alone_risks)?,
             contributions: by_row(&mut blocks, order, |block| &mut block.contributions)?,
+            values: by_row(&mut blocks, order, |block| &mut block.values)?,
             biopsy_values: by_row(&mut blocks, order, |block| &mut block.biopsy_values)?,
             exams: blocks.into_iter().flat_map(|block| block.exams).collect(),
             suspect_features,

@@ -1,126 +1,151 @@
-//! What a risk rests on, and what a biopsy would add.
+//! What a risk rests on.
 
-use super::assessment::least_loss;
 use super::{Detail, Scorer, progress_of};
-use crate::cohort::Patient;
+use crate::Result;
+use crate::cohort::{Patient, spans};
 use crate::method::Sample;
-use crate::method::view::{View, Viewed};
-use crate::model::predictor::{Component, Part, Workspace};
-use crate::numeric::special::sigmoid;
-use crate::numeric::{make_room, refill};
+use crate::method::view::View;
+use crate::metrics::log_odds;
+use crate::model::component::Component;
+use crate::model::predictor::{Part, Workspace};
+use crate::numeric::linalg::add_scaled;
+use crate::numeric::refill;
+use crate::numeric::special::{log_sum_exp, sigmoid, softplus};
 use crate::posterior::Request;
-use crate::{Result, require};
+use std::ops::Range;
 
-/// Each ROI as if it stood alone. Its risk with the others, less this one, is what they contributed.
+/// Progress is reported after the ROIs that hold about this many features.
+const FEATURES_BETWEEN_WATCHES: usize = 200;
+
+/// The log odds of an ROI's risk are its baseline, plus the contributions of its features, plus that of the others.
+/// All but `contributions` are NaN for an ROI with nothing measured.
 #[derive(Clone, Debug, Default)]
 pub struct Explanation {
-    /// The risk of each ROI without the other ROIs or any known label. NaN for one with nothing measured.
-    pub alone_risks: Vec<f64>,
-    /// ROIs × the card's features: how far each feature raises the ROI's log odds, compared with an average value
-    /// of it. It is 0 for a missing value.
+    /// The log odds of a lone ROI that is average in each feature which this one has.
+    pub baselines: Vec<f64>,
+    /// ROIs × the card's features: each feature's share of the way from there to the log odds of the risk alone.
+    /// It is 0 for a missing value.
     pub contributions: Vec<f64>,
+    /// The risk of each ROI without the other ROIs or any known label.
+    pub alone_risks: Vec<f64>,
+    /// What the other ROIs and their known labels add to the log odds. It is NaN where the ROI's own label is known.
+    pub from_others: Vec<f64>,
+}
+
+/// The way from the average ROI to one in hand, a feature at a time.
+struct Path<'a> {
+    sample: Sample<'a>,
+    /// The columns of each feature.
+    spans: &'a [Range<usize>],
+    /// The raw row whose standardised values are all 0.
+    average: &'a [f64],
+    log_odds: f64,
+}
+
+/// One component's log odds at the two ends of a path, and each feature's share of their difference.
+struct Shares {
+    ends: [f64; 2],
+    by_feature: Vec<f64>,
 }
 
 impl Scorer {
     pub fn explain(&mut self, patient: Patient) -> Result<Explanation> {
-        let count = self.load(&patient, Detail::Risks, 0.0)?;
-        let Self { model, binding, workspace: Workspace { input, parts, .. }, callback, .. } = self;
-        let (predictor, width) = (&model.predictor, binding.columns.len());
-        let request = &mut Request { level: self.level, progress: progress_of(callback), ..Request::default() };
-        parts.resize_with(predictor.components.len(), Part::default);
+        let count = self.score_within(patient, Detail::Risks, 0.0..0.5)?.roi_count();
+        let Self { model, binding, workspace: Workspace { input, parts, .. }, callback, assessment, .. } = self;
+        let (predictor, spans) = (&model.predictor, spans(&model.card.features_of_columns()));
+        let average: Vec<f64> = (0..binding.width()).map(|column| predictor.transform.invert(column, 0.0)).collect();
         let mut explanation = Explanation::default();
-        refill(&mut explanation.alone_risks, count, f64::NAN)?;
-        refill(&mut explanation.contributions, count * width, 0.0)?;
-        let (mut viewed, rois_between_watches) = (Viewed::default(), (1000 / width).max(1));
+        for values in [&mut explanation.baselines, &mut explanation.alone_risks, &mut explanation.from_others] {
+            refill(values, count, f64::NAN)?;
+        }
+        refill(&mut explanation.contributions, count * spans.len(), 0.0)?;
         for (roi, features) in patient.features.chunks_exact(binding.column_count).enumerate() {
-            if (roi + 1) % rois_between_watches == 0 {
-                request.watch(roi as f64 / count as f64)?;
+            let done = 0.5 + 0.5 * roi as f64 / count as f64;
+            let request = &mut Request {
+                level: self.level,
+                progress: progress_of(callback).part(done..done),
+                ..Request::default()
+            };
+            if (roi + 1) % (FEATURES_BETWEEN_WATCHES / spans.len()).max(1) == 0 {
+                request.watch(0.0)?;
             }
-            predictor.load(&Patient { features, ..Patient::default() }, binding, input, request)?;
+            predictor.load(&Patient { features, xyz_mm: Some(&[0.0; 3]), known: &[] }, binding, input, request)?;
             if input.count() == 0 {
                 continue;
             }
-            let (sample, mut risk) = (input.sample(request.level), 0.0);
-            for (component, part) in predictor.components.iter().zip(parts.iter_mut()) {
-                let contributions = &mut explanation.contributions[roi * width..][..width];
-                let score = contribute(component, &sample, (part, &mut viewed), request, contributions)?;
-                risk += component.weight * sigmoid(component.tempering(self.log_odds).of(score));
+            let sample = input.sample(&predictor.population, request.level);
+            let path = Path { sample, spans: &spans, average: &average, log_odds: self.log_odds };
+            let shares =
+                predictor.components.iter().zip(parts.iter_mut()).map(|(own, part)| path.shares(own, part, request));
+            let shares = shares.collect::<Result<Vec<_>>>()?;
+            let mixed = [0, 1].map(|end| mixed_log_odds(&predictor.components, shares.iter().map(|own| own.ends[end])));
+            for (component, own) in predictor.components.iter().zip(&shares) {
+                // The mixture's risk moves by the weighted moves of the components', which scales their shares.
+                let scale = component.weight * (log_slope(own.ends) - log_slope(mixed)).exp();
+                add_scaled(&mut explanation.contributions[roi * spans.len()..][..spans.len()], scale, &own.by_feature);
             }
-            explanation.alone_risks[roi] = risk.min(1.0);
+            (explanation.baselines[roi], explanation.alone_risks[roi]) = (mixed[0], sigmoid(mixed[1]));
+            if patient.known.get(roi).is_none_or(Option::is_none) {
+                explanation.from_others[roi] = log_odds(assessment.risks()[roi]) - log_odds(sigmoid(mixed[1]));
+            }
         }
         Ok(explanation)
     }
+}
 
-    /// How much the patient's total expected loss would fall if `roi` were biopsied next.
-    /// It is 0 where the label is known, and NaN where the ROI has no risk.
-    pub fn biopsy_value(&mut self, patient: Patient, roi: usize) -> Result<f64> {
-        Ok(self.biopsy_values(patient, &[roi])?[0])
-    }
-
-    /// [`Self::biopsy_value`] of several ROIs, which takes one scoring for each and one more.
-    pub fn biopsy_values(&mut self, patient: Patient, rois: &[usize]) -> Result<Vec<f64>> {
-        let (mut risks, mut known) = (Vec::new(), Vec::new());
-        let count = self.check_sizes(&patient)?;
-        for roi in rois {
-            require!(*roi < count, InvalidArgument, "there is no ROI at index {roi}; the patient has {count}");
-        }
-        make_room(&mut risks, count)?;
-        refill(&mut known, count, None)?;
-        known[..patient.known.len()].copy_from_slice(patient.known);
-        let (alpha, steps) = (self.assessment.alpha, (rois.len() + 1) as f64);
-        risks.extend_from_slice(self.score_within(patient, Detail::Risks, 0.0..1.0 / steps)?.risks());
-        let mut values = Vec::new();
-        for (step, &roi) in (1..).zip(rois) {
-            if risks[roi].is_nan() || known[roi].is_some() {
-                values.push(risks[roi] * 0.0);
-                continue;
-            }
-            // The rarer result is scored, and the other follows from the risks with no division.
-            let positive = risks[roi] < 0.5;
-            let chance = if positive { risks[roi] } else { 1.0 - risks[roi] };
-            let progress = f64::from(step) / steps..f64::from(step + 1) / steps;
-            progress_of(&self.callback).report(progress.start)?;
-            known[roi] = Some(positive);
-            let given = self.score_within(Patient { known: &known, ..patient }, Detail::Risks, progress)?.risks();
-            known[roi] = None;
-            let fall = risks.iter().zip(given).filter(|(risk, _)| !risk.is_nan()).map(|(&risk, given)| {
-                let with_rare = chance * given;
-                let with_other = (risk - with_rare).clamp(0.0, 1.0 - chance);
-                least_loss(risk, 1.0 - risk, alpha)
-                    - least_loss(with_rare, chance - with_rare, alpha)
-                    - least_loss(with_other, 1.0 - chance - with_other, alpha)
+impl Path<'_> {
+    /// A share is the mean of a feature's effect when they are set in order, and in reverse. That is its Shapley value
+    /// wherever no more than two features act together.
+    fn shares(&self, component: &Component, part: &mut Part, request: &mut Request) -> Result<Shares> {
+        let (sample, mut by_feature) = (&self.sample, vec![0.0; self.spans.len()]);
+        let measured = self.spans.iter().enumerate().filter(|(_, span)| !sample.is_missing(0, span.start));
+        let mut log_odds_of = |sample: &Sample| {
+            component.log_odds_alone((sample, self.log_odds), &mut part.weigher, &mut part.groups, request)
+        };
+        let own = log_odds_of(sample)?;
+        if matches!(component.view, View::All) && component.prior.is_none() && component.fitted.effect(0, 0.0).is_some()
+        {
+            let effect = |column: usize| component.fitted.effect(column, sample.values[column]).unwrap_or(0.0);
+            measured.for_each(|(feature, span)| {
+                by_feature[feature] = component.power * span.clone().map(effect).sum::<f64>()
             });
-            values.push(fall.sum::<f64>().max(0.0));
+            return Ok(Shares { ends: [own - by_feature.iter().sum::<f64>(), own], by_feature });
         }
-        Ok(values)
+        let used: Vec<_> = measured.filter(|(_, span)| (*span).clone().any(|column| component.uses(column))).collect();
+        let [mut values, mut raw] = [sample.values, sample.raw].map(<[f64]>::to_vec);
+        let (mut before, mut baseline) = (own, own);
+        // Taking the features away in order, and then putting them back in order, passes them both ways.
+        for is_back in [false, true] {
+            baseline = before;
+            for &(feature, span) in &used {
+                for column in span.clone() {
+                    (values[column], raw[column]) =
+                        if is_back { (sample.values[column], sample.raw[column]) } else { (0.0, self.average[column]) };
+                }
+                let after = log_odds_of(&Sample { values: &values, raw: &raw, ..*sample })?;
+                by_feature[feature] += if is_back { after - before } else { before - after } / 2.0;
+                before = after;
+            }
+        }
+        Ok(Shares { ends: [baseline, own], by_feature })
     }
 }
 
-/// Adds one component's share of a lone ROI's contributions, and gives its log likelihood ratio.
-fn contribute(
-    component: &Component,
-    sample: &Sample,
-    (part, viewed): (&mut Part, &mut Viewed),
-    request: &mut Request,
-    contributions: &mut [f64],
-) -> Result<f64> {
-    let seen = component.view.of(sample, viewed)?;
-    let mut score_of = |values: &[f64]| {
-        component.fitted.terms(&Sample { values, ..seen }, &mut part.scratch, &mut part.terms, request)?;
-        Ok::<f64, crate::Error>(part.terms.scores[0] + part.terms.coupling.get(1).unwrap_or(&0.0))
+/// The log odds of the components' mean risk.
+fn mixed_log_odds(components: &[Component], log_odds: impl Iterator<Item = f64> + Clone) -> f64 {
+    let log_chance = |sign: f64| {
+        let logs = components
+            .iter()
+            .zip(log_odds.clone())
+            .map(|(component, own)| component.weight.ln() - softplus(-sign * own));
+        log_sum_exp(&logs.collect::<Vec<_>>())
     };
-    let (score, mut changed) = (score_of(seen.values)?, seen.values.to_vec());
-    for feature in (0..sample.width).filter(|&feature| !sample.is_missing(0, feature)) {
-        let value = sample.values[feature];
-        let direct = matches!(component.view, View::All).then(|| component.fitted.effect(feature, value)).flatten();
-        let effect = match direct {
-            Some(effect) => effect,
-            None => {
-                changed.copy_from_slice(seen.values);
-                if component.view.remove(feature, value, &mut changed) { score - score_of(&changed)? } else { 0.0 }
-            }
-        };
-        contributions[feature] += component.weight * component.power * effect;
-    }
-    Ok(score)
+    log_chance(1.0) - log_chance(-1.0)
+}
+
+/// The log of the mean slope of the risk between two log odds.
+fn log_slope([one, other]: [f64; 2]) -> f64 {
+    let (low, high) = (one.min(other), one.max(other));
+    let width = (high - low).max(f64::EPSILON);
+    (-(-width).exp_m1() / width).ln() - softplus(-high) - softplus(low)
 }

@@ -9,7 +9,8 @@ impl Flags {
     pub const MISSING_VALUES: Self = Self(1);
     /// Every feature was missing. Unless its label is known, the ROI has no label and no risk.
     pub const UNMEASURED: Self = Self(1 << 1);
-    /// The ROI is unlike anything in training.
+    /// The ROI is unlike anything in training, or unlike the patient's other ROIs. Unless the model is plain, it is
+    /// scored apart from them.
     pub const OUTLIER: Self = Self(1 << 2);
     /// A feature looks to be in other units than in training.
     pub const SUSPECT_UNITS: Self = Self(1 << 3);
@@ -23,8 +24,10 @@ impl Flags {
     pub const KNOWN: Self = Self(1 << 7);
     /// Among several exams, this one could not be scored. A scorer that is given one exam fails instead.
     pub const REFUSED: Self = Self(1 << 8);
+    /// A category has a level that training never saw, which is taken as missing.
+    pub const UNSEEN_LEVEL: Self = Self(1 << 9);
 
-    pub const NAMES: [(Self, &str); 9] = [
+    pub const NAMES: [(Self, &str); 10] = [
         (Self::MISSING_VALUES, "missing-values"),
         (Self::UNMEASURED, "unmeasured"),
         (Self::OUTLIER, "outlier"),
@@ -34,6 +37,7 @@ impl Flags {
         (Self::UNCERTAIN_LABEL, "uncertain-label"),
         (Self::KNOWN, "known"),
         (Self::REFUSED, "refused"),
+        (Self::UNSEEN_LEVEL, "unseen-level"),
     ];
 
     pub const fn bits(self) -> u32 {

@@ -2,10 +2,10 @@
 
 mod assessment;
 pub mod batch;
+mod biopsy;
 mod explain;
 mod flags;
-mod ranges;
-mod screen;
+mod refusal;
 
 pub use crate::posterior::Engine;
 pub use assessment::{Assessment, is_positive};
@@ -13,25 +13,26 @@ pub use explain::Explanation;
 pub use flags::Flags;
 
 use crate::cohort::Patient;
+use crate::guard::{Screen, Suspicions};
 use crate::limits::{LARGEST, MAX_ROIS};
 use crate::model::Model;
 use crate::model::input::Binding;
-use crate::model::predictor::Workspace;
+use crate::model::predictor::{Outliers, Workspace};
+use crate::numeric::refill;
 use crate::numeric::special::logit;
 use crate::posterior::Request;
 use crate::progress::Callback;
-use crate::setting::PLAIN;
 use crate::{Error, ErrorKind, Progress, Result, require};
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// How much to work out. Each level refuses the same input and gives the same risks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// Labels, risks, expected losses and stated errors. It allocates nothing on a size that it has seen.
+    /// Labels, risks, expected losses and stated errors. It allocates no memory for a patient of a size already scored.
     Risks,
-    /// Flags too.
+    /// Flags and intervals too.
     Flags,
     /// The results for the patient too.
     Whole,
@@ -47,7 +48,7 @@ pub struct Scorer {
     engine: Engine,
     level: Level,
     callback: Option<Box<Callback<'static>>>,
-    screen: screen::Screen,
+    screen: Screen,
     workspace: Workspace,
     assessment: Assessment,
 }
@@ -63,7 +64,7 @@ impl Scorer {
             engine: Engine::Auto,
             level: Level::new(),
             callback: None,
-            screen: screen::Screen::new(&model),
+            screen: Screen::new(&model.guard),
             workspace: Workspace::default(),
             assessment: Assessment::new(model.card.alpha, model.prevalence()),
             model,
@@ -128,31 +129,29 @@ impl Scorer {
         let whole = detail == Detail::Whole;
         let request = &mut Request { engine: self.engine, seed: assessment.seed, whole, level: self.level, progress };
         let posterior = &mut assessment.posterior;
-        model.predictor.posterior(workspace, self.log_odds, request, posterior).map_err(|error| match error.roi() {
-            Some(row) => error.at_roi(workspace.input.measured[row]),
-            None => error,
-        })?;
+        let scored = model.predictor.posterior(workspace, self.log_odds, request, posterior);
+        let input = &workspace.input;
+        scored.map_err(|error| error.renumbered(|row| input.measured[row]))?;
         let known = |roi: usize| patient.known.get(roi).copied().flatten();
-        posterior.widen(count, &workspace.input.measured, whole, |roi| known(roi).map_or(f64::NAN, f64::from))?;
-        assessment.finish(detail, patient.known);
-        Ok(assessment)
+        posterior.widen(count, &input.measured, whole, |roi| known(roi).map_or(f64::NAN, f64::from))?;
+        if detail >= Detail::Flags {
+            self.find_intervals(patient.known)?;
+        }
+        self.assessment.finish(detail, patient.known);
+        Ok(&self.assessment)
     }
 
     /// Checks a patient, and leaves its rows ready in the workspace. Gives the number of ROIs.
+    #[inline]
     fn load(&mut self, patient: &Patient, detail: Detail, progress: f64) -> Result<usize> {
         let count = self.check_sizes(patient)?;
         let patient = &Patient { xyz_mm: patient.xyz_mm.filter(|_| self.needs_coordinates), ..*patient };
-        let Self { model, workspace: Workspace { input, .. }, callback, .. } = self;
-        let feature_error = |roi: usize, feature: usize, fault: &str| {
-            let name = &model.card.features[feature].name;
-            Error::new(ErrorKind::InvalidData, format!("feature {name:?} is {fault}")).at_roi(roi).at_feature(name)
-        };
-        if let Some((roi, feature)) = input.gather(patient, count, &self.binding)? {
-            return Err(feature_error(roi, feature, "infinite or beyond 1e100; correct it, or pass it as missing"));
+        let Self { model, workspace: Workspace { input, .. }, callback, screen, .. } = self;
+        if let Some(fault) = input.gather(patient, &self.binding)? {
+            return Err(refusal::of_fault(&model.card, fault));
         }
         if let Some(at) = input.gaps.iter().position(|&gap| gap && model.card.plain) {
-            let fault = &format!("missing, which a plain model cannot score; measure it, or train without {PLAIN}");
-            return Err(feature_error(input.measured[at / input.stride()], at % input.stride(), fault));
+            return Err(refusal::of_gap(&model.card, input, at));
         }
         if let Some(at) = input.xyz_mm.iter().position(|value| value.is_nan() || value.abs() > LARGEST) {
             let message = "a coordinate is missing or infinite; give x, y and z in mm for every ROI";
@@ -160,12 +159,50 @@ impl Scorer {
         }
         let progress = progress_of(callback).part(progress..progress);
         let request = &mut Request { engine: self.engine, seed: 0, whole: false, level: self.level, progress };
-        model.predictor.prepare(input, request)?;
-        let findings = self.screen.check(model, input, self.level)?;
-        if detail >= Detail::Flags {
-            self.screen.flag(model, input, (findings, count), self.level, &mut self.assessment)?;
+        let outliers = Outliers { are_set_apart: !model.card.plain, are_flagged: detail >= Detail::Flags };
+        model.predictor.prepare(input, screen, outliers, request)?;
+        let judged = screen.judge(&model.guard, &input.rows(self.level));
+        let suspicions = judged.map_err(|refusal| refusal::of_guard(model, input, refusal))?;
+        if outliers.are_flagged {
+            self.flag(suspicions, count)?;
         }
         Ok(count)
+    }
+
+    /// Raises the flags that depend on the input alone, for a patient of `count` ROIs.
+    fn flag(&mut self, suspicions: Suspicions, count: usize) -> Result<()> {
+        let Self { workspace: Workspace { input, .. }, assessment, .. } = self;
+        refill(&mut assessment.flags, count, Flags::UNMEASURED)?;
+        assessment.suspect_feature = suspicions.feature;
+        let mut common = Flags::default();
+        common.raise(Flags::SUSPECT_UNITS, suspicions.feature.is_some());
+        common.raise(Flags::SUSPECT_DISTANCES, suspicions.distances);
+        common.raise(Flags::MANY_ROIS, input.count() > self.model.card.counts.most_rois);
+        let sample = input.sample(&self.model.predictor.population, self.level);
+        for (row, &roi) in input.measured.iter().enumerate() {
+            let mut flags = common;
+            flags.raise(Flags::MISSING_VALUES, sample.gaps_of(row).contains(&true));
+            flags.raise(Flags::OUTLIER, self.screen.outliers.get(row) == Some(&true));
+            assessment.flags[roi] = flags;
+        }
+        input.unseen.iter().for_each(|&roi| assessment.flags[roi].raise(Flags::UNSEEN_LEVEL, true));
+        Ok(())
+    }
+
+    fn find_intervals(&mut self, known: &[Option<bool>]) -> Result<()> {
+        let Self { model, workspace: Workspace { input, .. }, assessment, .. } = self;
+        let (risks, intervals) = (&assessment.posterior.risks, &mut assessment.intervals);
+        refill(intervals, risks.len(), [f64::NAN; 2])?;
+        let Some(uncertainty) = &model.uncertainty else { return Ok(()) };
+        dispatch!(self.level, simd => {
+            for (row, &roi) in input.values.chunks_exact(input.stride()).zip(&input.measured) {
+                intervals[roi] = uncertainty.interval(simd, row, risks[roi], self.log_odds);
+            }
+        });
+        for (interval, known) in intervals.iter_mut().zip(known) {
+            *interval = known.map_or(*interval, |label| [label.into(); 2]);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -176,7 +213,7 @@ impl Scorer {
         require!(
             count <= most,
             LimitExceeded,
-            "the patient has {count} ROIs, and this model's limit is {most}; pass fewer, or use a model whose method is additive or shared, which takes up to {MAX_ROIS}"
+            "the patient has {count} ROIs, and this model's limit is {most}; pass fewer, or use a model that was trained with the default method, which takes up to {MAX_ROIS}"
         );
         require!(
             patient.xyz_mm.is_some() || !self.needs_coordinates || count == 0,
@@ -208,5 +245,5 @@ pub(crate) fn check_share(what: &str, share: f64) -> Result<f64> {
 
 fn bind(model: &Model, columns: &[impl AsRef<str>]) -> Result<Binding> {
     let features = model.card.features.iter().map(|feature| &feature.name);
-    Ok(Binding { column_count: columns.len(), columns: crate::table::bind(features, columns, "the input")? })
+    Ok(model.binding(columns.len(), crate::table::bind(features, columns, "the input")?))
 }

@@ -117,9 +117,10 @@ fn assemble(table: Table, sheets: Sheets, roles: &Roles, trained: Option<&Schema
             trained.clone()
         }
         None => Schema {
-            features: columns.iter().map(|&column| table.names()[column].clone()).collect(),
+            insisted: roles.features.clone(),
             classes,
             extractor_settings: extractor::shared_settings(&table, &roles.ignored_settings)?,
+            ..Schema::new(columns.iter().map(|&column| table.names()[column].clone()).collect())
         },
     };
 

@@ -1,9 +1,10 @@
-//! The candidates that a choice of method stands for, and how each is fitted.
+//! The candidates that a choice of method stands for, and how those of the papers are fitted.
 
 use super::Settings;
+use super::prepared::Prepared;
 use crate::Result;
-use crate::cohort::Cohort;
-use crate::limits::{MAX_FEATURES, MAX_SEPARABLE_ROIS};
+use crate::cohort::{Cohort, spans};
+use crate::limits::{MAX_FEATURES, MAX_ROIS};
 use crate::method::additive::Additive;
 use crate::method::linear::Linear;
 use crate::method::naive_bayes::NaiveBayes;
@@ -12,17 +13,35 @@ use crate::method::separable::{Options, Separable};
 use crate::method::shared::Shared;
 use crate::method::view::View;
 use crate::method::{Fitted, Kernel, Method, NARROW};
-use crate::model::predictor::Component;
-use crate::model::transform::Transform;
+use crate::model::component::Component;
+use crate::numeric::lanes::Padded;
+use crate::numeric::linalg::inner;
+use crate::numeric::logistic::{Regression, Ridge, Row};
+use std::borrow::Cow;
 
 /// How many axes or columns a method is given of a wide table.
 const AXES: Lens = Lens::Axes(20);
 const FEW_COLUMNS: Lens = Lens::Strongest(5);
 const MANY_COLUMNS: Lens = Lens::Strongest(20);
 
+/// `separable` is compared on neighbourhoods of at most this many ROIs, since calibration scores each many times...
+const COMPARED_SEPARABLE_ROIS: usize = 10;
+/// ...and under `auto` it judges at most this many together, which the exact engine does in about a millisecond.
+const AUTO_SEPARABLE_ROIS: usize = 12;
+/// More ROIs than this say no more of a patient's effect, and the value of a biopsy costs their square.
+const AUTO_SHARED_ROIS: usize = 64;
+
+/// Where the penalty on the columns of an ROI's prior starts, and how alike their penalties are.
+const PRIOR_PRECISION: f64 = 20.0;
+const PRIOR_KINSHIP: f64 = 1.0;
+/// More of either add nothing to an ROI's prior.
+const MOST_PRIOR_COLUMNS: usize = 128;
+const MOST_PRIOR_ROIS: usize = 20_000;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
     pub method: Method,
+    /// For `field`, it only says whether positions are used.
     kernel: Kernel,
     lens: Lens,
 }
@@ -37,40 +56,46 @@ enum Lens {
 
 impl Recipe {
     pub fn of(method: Method, settings: &Settings) -> Self {
-        Self { method, kernel: settings.correlation.unwrap_or(Kernel::Compound), lens: Lens::All }
+        let kernel = settings.correlation.filter(|_| method == Method::Separable);
+        Self { method, kernel: kernel.unwrap_or(Kernel::Compound), lens: Lens::All }
     }
 
     pub fn candidates(cohort: &Cohort, settings: &Settings) -> Vec<Self> {
         use Method::*;
-        let (width, most_rois) = (settings.most_features(cohort), cohort.counts().most_rois);
-        let of = |method: Method| Self::of(method, settings);
-        let mut recipes = match settings.method {
-            Auto if width > MAX_FEATURES => vec![of(Lda), of(NaiveBayes)],
-            Auto => vec![of(Lda), of(NaiveBayes), of(Qda), of(Additive)],
-            method => vec![of(method)],
+        let (numbers, columns) = (settings.most_numbers(cohort), settings.most_columns(cohort));
+        let has_several = cohort.counts().most_rois > 1;
+        let methods = match settings.method {
+            Auto if columns > MAX_FEATURES => vec![Lda, NaiveBayes],
+            Auto if numbers > NARROW && has_several => vec![Field, Lda, LdaBayes, Shared, Separable],
+            Auto if numbers > NARROW => vec![Field, Lda, LdaBayes],
+            Auto if has_several => vec![Field, Lda, Shared, Separable],
+            // Where every patient has one ROI, that is what the joint methods come to.
+            Auto => vec![Field, Lda, Qda],
+            method => vec![method],
         };
-        // On a narrow table it is LDA again, and on a very wide one LDA is it.
-        recipes
-            .extend(Some(of(LdaBayes)).filter(|_| settings.method == Auto && width > NARROW && width <= MAX_FEATURES));
-        // Where every patient has one ROI, the joint methods are LDA and QDA again.
-        if settings.method == Auto && width <= MAX_FEATURES && most_rois > 1 {
-            recipes.push(of(Shared));
-            recipes.extend(Some(of(Separable)).filter(|_| most_rois <= MAX_SEPARABLE_ROIS));
-            if most_rois <= MAX_SEPARABLE_ROIS && settings.correlation.is_none() && cohort.xyz_mm().is_some() {
-                recipes.extend([Kernel::Exponential, Kernel::Spherical].map(|kernel| Self { kernel, ..of(Separable) }));
-            }
-        }
-        let lenses = |recipe: &Self| match (recipe.method, settings.plain) {
-            _ if width <= NARROW => &[Lens::All][..],
+        let has_positions = has_several && cohort.xyz_mm().is_some();
+        let kernels = |method: Method| match (method, settings.correlation) {
+            (Field, kernel) if has_positions && kernel.is_none_or(Kernel::is_spatial) => 2,
+            (Separable, None) if has_positions && settings.method == Auto => 2,
+            _ => 1,
+        };
+        let lenses = |method: Method| match (method, settings.plain) {
+            _ if (if method == Additive { columns } else { numbers }) <= NARROW => &[Lens::All][..],
             (Shared | Additive, true) => &[AXES],
-            (_, true) | (NaiveBayes, _) => &[Lens::All],
+            (_, true) | (Field | NaiveBayes, _) => &[Lens::All],
             (LdaBayes, _) if settings.method == Auto => &[Lens::All],
             (LdaBayes, _) => &[Lens::All, FEW_COLUMNS, MANY_COLUMNS],
             (Lda, _) => &[Lens::All, MANY_COLUMNS],
             (Shared | Additive, _) => &[AXES, FEW_COLUMNS, MANY_COLUMNS],
             _ => &[AXES, FEW_COLUMNS],
         };
-        recipes.iter().flat_map(|recipe| lenses(recipe).iter().map(|&lens| Self { lens, ..*recipe })).collect()
+        let mut recipes = Vec::new();
+        for method in methods {
+            for kernel in [Self::of(method, settings).kernel, Kernel::Exponential].into_iter().take(kernels(method)) {
+                recipes.extend(lenses(method).iter().map(|&lens| Self { method, kernel, lens }));
+            }
+        }
+        recipes
     }
 
     /// The nats that it must gain to be worth its extra parameters.
@@ -82,12 +107,18 @@ impl Recipe {
     }
 
     pub fn needs_coordinates(&self) -> bool {
-        self.method == Method::Separable && self.kernel.is_spatial()
+        self.kernel.is_spatial()
+    }
+
+    /// Whether the two differ at most in their use of positions.
+    pub fn is_twin(&self, other: &Self) -> bool {
+        (self.method, self.lens) == (other.method, other.lens)
     }
 
     pub fn name(&self) -> String {
         let mut details = Vec::new();
         details.extend((self.method == Method::Separable).then(|| self.kernel.to_string()));
+        details.extend((self.method == Method::Field && self.needs_coordinates()).then(|| "with positions".into()));
         match self.lens {
             Lens::All => {}
             Lens::Axes(count) => details.push(format!("{count} axes")),
@@ -97,31 +128,54 @@ impl Recipe {
     }
 }
 
-/// Fits recipes to one standardised cohort, making each view of it once.
+/// Fits recipes other than `field` to one prepared cohort, making each view of it once.
 pub struct Fitter<'a> {
-    cohort: &'a Cohort,
-    transform: &'a Transform,
+    prepared: &'a Prepared<'a>,
     settings: &'a Settings,
     /// Whether the fits only serve a comparison.
     rough: bool,
-    views: Vec<(Lens, View, Cohort)>,
+    views: Vec<Seen<'a>>,
+    prior: Option<Padded>,
+}
+
+struct Seen<'a> {
+    lens: Lens,
+    width: usize,
+    view: View,
+    cohort: Cow<'a, Cohort>,
+}
+
+/// A component that is yet to be calibrated.
+pub fn component(view: View, fitted: Fitted) -> Component {
+    Component { weight: 1.0, power: 1.0, offset: 0.0, prior: None, most_joined: MAX_ROIS, view, fitted }
+}
+
+/// A component that takes nothing from the features.
+pub fn prevalence_alone() -> Component {
+    component(View::Columns(vec![0]), Fitted::Linear(Linear { weights: Padded::scattered(1, []), intercept: 0.0 }))
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(cohort: &'a Cohort, transform: &'a Transform, settings: &'a Settings, rough: bool) -> Self {
-        Self { cohort, transform, settings, rough, views: Vec::new() }
+    pub fn new(prepared: &'a Prepared, settings: &'a Settings, rough: bool) -> Self {
+        Self { prepared, settings, rough, views: Vec::new(), prior: None }
     }
 
-    /// An uncalibrated component.
     pub fn fit(&mut self, recipe: Recipe) -> Result<Component> {
-        let Settings { plain, inference, rho, rho_prior, seed, .. } = *self.settings;
-        let (transform, rough) = (self.transform, self.rough);
-        let (view, cohort) = self.view(recipe.lens)?;
+        let Settings { method, plain, inference, rho, rho_prior, seed, .. } = *self.settings;
+        let (prepared, rough) = (self.prepared, self.rough);
+        // A category or a patient's age breaks a covariance of each class, or of a patient's ROIs.
+        let takes_all = plain || matches!(recipe.method, Method::Lda | Method::LdaBayes | Method::Additive);
+        let columns = prepared.columns_where(|column| takes_all || column.is_measure());
+        let prior = (columns.len() < prepared.columns.len()).then(|| self.prior(&columns)).transpose()?;
+        if columns.is_empty() {
+            return Ok(Component { prior, ..prevalence_alone() });
+        }
+        let Seen { view, cohort, .. } = self.seen(recipe.lens, &columns)?;
         let fitted = match (recipe.method, plain) {
             (Method::Lda, true) => Fitted::Linear(Linear::plain(cohort)?),
-            (Method::Lda | Method::Auto, _) => Fitted::Linear(Linear::shrunk(cohort, 0.0)?),
+            (Method::Lda | Method::Auto | Method::Field, _) => Fitted::Linear(Linear::shrunk(cohort, 0.0)?),
             (Method::LdaBayes, true) => {
-                let units: Vec<f64> = transform.units().into_iter().map(|(_, unit)| unit).collect();
+                let units: Vec<f64> = prepared.predictor.transform.units().into_iter().map(|(_, unit)| unit).collect();
                 Fitted::Linear(Linear::plain_fisher(cohort, &units)?)
             }
             (Method::LdaBayes, false) => {
@@ -139,22 +193,72 @@ impl<'a> Fitter<'a> {
                 Fitted::Separable(Separable::fit(cohort, options)?)
             }
         };
-        Ok(Component { weight: 1.0, power: 1.0, offset: 0.0, view, fitted })
+        let most_joined = match (recipe.method, method) {
+            (Method::Separable, _) if rough => COMPARED_SEPARABLE_ROIS,
+            (Method::Separable, Method::Auto) => AUTO_SEPARABLE_ROIS,
+            (Method::Shared, Method::Auto) => AUTO_SHARED_ROIS,
+            _ => MAX_ROIS,
+        };
+        Ok(Component { prior, most_joined, ..component(view.clone(), fitted) })
     }
 
-    fn view(&mut self, lens: Lens) -> Result<(View, &Cohort)> {
-        let cohort = self.cohort;
-        let made = self.views.iter().position(|(made, ..)| *made == lens);
-        let (view, viewed) = match (made, lens) {
-            (Some(made), _) => return Ok((self.views[made].1.clone(), &self.views[made].2)),
-            (None, Lens::Axes(count)) if cohort.width() > count => View::principal(cohort, count)?,
-            (None, Lens::Strongest(count)) => {
-                let columns = View::strongest_columns(cohort, count);
-                (View::Columns(columns.clone()), cohort.with_features(&columns))
+    /// What the columns other than `measures` add to an ROI's log odds, beyond what those say.
+    fn prior(&mut self, measures: &[usize]) -> Result<Padded> {
+        if let Some(prior) = &self.prior {
+            return Ok(prior.clone());
+        }
+        let prepared = self.prepared;
+        let mut others = prepared.columns_where(|column| !column.is_measure());
+        if others.len() > MOST_PRIOR_COLUMNS {
+            others = strongest(prepared, &others, MOST_PRIOR_COLUMNS);
+            others.sort_unstable();
+        }
+        let cohort = prepared.cohort.thinned(MOST_PRIOR_ROIS);
+        let lda = (!measures.is_empty()).then(|| Linear::shrunk(&cohort.with_features(measures), 0.0)).transpose()?;
+        let weights = measures.iter().copied().zip(lda.iter().flat_map(|lda| lda.weights.iter().copied()));
+        let direction = Padded::scattered(cohort.width(), weights);
+        let mut regression = Regression::new(2 + others.len()).clustered(1.0);
+        for exam in cohort.exams() {
+            for (row, &label) in exam.rows.clone().map(|row| (cohort.row(row), &cohort.labels()[row])) {
+                let terms: Vec<f64> =
+                    [1.0, inner(&direction, row)].into_iter().chain(others.iter().map(|&at| row[at])).collect();
+                regression.push(&terms, Row { cluster: exam.patient, ..Row::new(label, 1.0) });
             }
-            _ => return Ok((View::All, cohort)),
-        };
-        self.views.push((lens, view.clone(), viewed));
-        Ok((view, &self.views[self.views.len() - 1].2))
+        }
+        let features: Vec<usize> = others.iter().map(|&column| prepared.columns[column].feature).collect();
+        let groups = spans(&features).into_iter().map(|span| 2 + span.start..2 + span.end).collect();
+        let solution = regression.fit(&[Ridge { groups, precision: PRIOR_PRECISION, kinship: Some(PRIOR_KINSHIP) }])?;
+        let weights = others.into_iter().zip(solution.coefficients.iter().skip(2).copied());
+        Ok(self.prior.insert(Padded::scattered(cohort.width(), weights)).clone())
     }
+
+    fn seen(&mut self, lens: Lens, columns: &[usize]) -> Result<&Seen<'a>> {
+        let (prepared, width) = (self.prepared, columns.len());
+        let made = self.views.iter().position(|seen| (seen.lens, seen.width) == (lens, width));
+        if made.is_none() {
+            let (view, cohort) = match lens {
+                Lens::Axes(count) if width > count => {
+                    let (view, cohort) = View::principal(&part(prepared, columns), count)?;
+                    (view.among(columns, prepared.columns.len()), Cow::Owned(cohort))
+                }
+                Lens::Strongest(count) => {
+                    let columns = strongest(prepared, columns, count);
+                    (View::Columns(columns.clone()), Cow::Owned(prepared.cohort.with_features(&columns)))
+                }
+                _ => (View::All.among(columns, prepared.columns.len()), part(prepared, columns)),
+            };
+            self.views.push(Seen { lens, width, view, cohort });
+        }
+        Ok(&self.views[made.unwrap_or(self.views.len() - 1)])
+    }
+}
+
+fn part<'a>(Prepared { cohort, .. }: &'a Prepared, columns: &[usize]) -> Cow<'a, Cohort> {
+    if columns.len() == cohort.width() { Cow::Borrowed(cohort) } else { Cow::Owned(cohort.with_features(columns)) }
+}
+
+/// Up to `count` of these columns.
+pub fn strongest(prepared: &Prepared, columns: &[usize], count: usize) -> Vec<usize> {
+    let measured: Vec<f64> = columns.iter().map(|&column| prepared.columns[column].measured).collect();
+    View::strongest_columns(&part(prepared, columns), &measured, count).into_iter().map(|at| columns[at]).collect()
 }

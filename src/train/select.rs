@@ -1,19 +1,16 @@
 //! Chooses features by their loss over folds. It sees only the rows that its caller is training on.
 
-use super::recipe::{Fitter, Recipe};
+use super::prepared::{Prepared, check_classes};
+use super::recipe::{Fitter, Recipe, strongest};
 use super::trial::{Held, Trial, total_loss};
 use super::{Folds, Selection, Settings};
 use crate::cohort::Cohort;
-use crate::method::view::View;
 use crate::method::{Method, NARROW};
 use crate::model::SubsetScore;
-use crate::model::input::Binding;
-use crate::model::predictor::Predictor;
-use crate::model::transform::Transform;
 use crate::numeric::summary::arg_max;
 use crate::{Result, require};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The search runs inside every other fold, so it is kept small.
 const FOLDS: usize = 3;
@@ -28,19 +25,19 @@ pub fn places(cohort: &Cohort) -> BTreeMap<String, usize> {
     cohort.schema().features.iter().map(|name| name.to_lowercase()).zip(0..).collect()
 }
 
-/// The chosen columns of a standardised cohort, and the subsets that were compared.
-pub fn select(cohort: &Cohort, predictor: &Predictor, settings: &Settings) -> Result<(Vec<usize>, Vec<SubsetScore>)> {
+/// Some of the `usable` features, and the subsets that were compared.
+pub fn select(cohort: &Cohort, usable: Vec<usize>, settings: &Settings) -> Result<(Vec<usize>, Vec<SubsetScore>)> {
     let cohort = &*cohort.thinned(MOST_ROIS);
-    let judge = Judge { cohort, folds: Folds::grouped(cohort, FOLDS, settings.seed)?, predictor, settings };
-    let (mut tried, losses): (Vec<(String, Vec<usize>)>, Vec<f64>) = match &settings.selection {
-        Selection::All => return Ok(((0..cohort.width()).collect(), Vec::new())),
-        Selection::Forward { most } => judge.forward(*most),
+    let judge = Judge { cohort, folds: Folds::grouped(cohort, FOLDS, settings.seed)?, settings };
+    let (mut tried, losses): Tried = match &settings.selection {
+        Selection::All => return Ok((usable, Vec::new())),
+        Selection::Forward { most } => judge.forward(usable, *most)?,
         Selection::Subsets(subsets) => {
             let places = places(cohort);
-            // A constant feature has been left out by now.
             let columns = |names: &[String]| {
                 let mut columns: Vec<usize> =
                     names.iter().filter_map(|name| places.get(&name.to_lowercase())).copied().collect();
+                columns.retain(|feature| usable.binary_search(feature).is_ok());
                 columns.sort_unstable();
                 columns.dedup();
                 columns
@@ -61,19 +58,23 @@ pub fn select(cohort: &Cohort, predictor: &Predictor, settings: &Settings) -> Re
     ))
 }
 
+/// The name and the features of each subset, and the loss of each.
+type Tried = (Vec<(String, Vec<usize>)>, Vec<f64>);
+
 struct Judge<'a> {
     cohort: &'a Cohort,
     folds: Folds,
-    predictor: &'a Predictor,
     settings: &'a Settings,
 }
 
 impl Judge<'_> {
-    fn forward(&self, most: usize) -> (Vec<(String, Vec<usize>)>, Vec<f64>) {
-        let mut left = match self.cohort.width() > MOST_TRIED {
-            true => View::strongest_columns(self.cohort, MOST_TRIED.max(most)),
-            false => (0..self.cohort.width()).collect(),
-        };
+    fn forward(&self, mut left: Vec<usize>, most: usize) -> Result<Tried> {
+        if left.len() > MOST_TRIED {
+            let prepared = Prepared::with_features(self.cohort, left, self.settings)?;
+            let columns = strongest(&prepared, &prepared.columns_where(|_| true), MOST_TRIED.max(most));
+            let features: BTreeSet<usize> = columns.iter().map(|&column| prepared.columns[column].feature).collect();
+            left = features.into_iter().collect();
+        }
         let (mut columns, mut path, mut losses) = (Vec::new(), Vec::new(), Vec::<f64>::new());
         while columns.len() < most && !left.is_empty() {
             let with: Vec<f64> = left.par_iter().map(|&next| self.loss(&[&columns[..], &[next]].concat())).collect();
@@ -88,7 +89,7 @@ impl Judge<'_> {
             path.push((names.join(" + "), columns.clone()));
             losses.push(with[best]);
         }
-        (path, losses)
+        Ok((path, losses))
     }
 
     /// The loss per ROI with these columns; infinite if they cannot be fitted. For `auto` it is that of the better
@@ -101,29 +102,26 @@ impl Judge<'_> {
                 vec![Method::Shared, Method::Additive]
             }
             Method::Auto => vec![Method::Shared],
+            Method::Field => vec![Method::Additive],
             method => vec![method],
         };
         let losses = methods.into_iter().filter_map(|method| self.try_method(method, columns).ok());
         losses.fold(f64::INFINITY, f64::min)
     }
 
-    fn try_method(&self, method: Method, columns: &[usize]) -> Result<f64> {
-        let (cohort, binding) = (self.cohort.with_features(columns), Binding::identity(columns.len()));
-        let (transform, unchanged) = (self.predictor.transform.of_columns(columns), Transform::identity(columns.len()));
+    /// The held-out gaps are filled as in scoring, with no sight of the label.
+    fn try_method(&self, method: Method, features: &[usize]) -> Result<f64> {
+        let (cohort, settings) = (self.cohort.with_features(features), self.settings);
         let (mut outcomes, mut trial) = (Vec::new(), Trial::default());
         for fold in 0..self.folds.count() {
             let training = self.folds.training(&cohort, fold);
-            if super::prepared::check_classes(&training).is_err() {
+            if check_classes(&training).is_err() {
                 continue;
             }
-            let component =
-                Fitter::new(&training, &transform, self.settings, true).fit(Recipe::of(method, self.settings));
-            let held = Held::new(&self.folds.held_out(&cohort, fold), training.prevalence(), self.settings.seed);
-            let mut trials = held.trials(&[component], |patient, input, request| {
-                input.gather(patient, patient.features.len() / columns.len(), &binding)?;
-                input.standardise(&unchanged, request)
-            });
-            trial.append(trials.remove(0)?);
+            let prepared = Prepared::new(&training, &Settings { selection: Selection::All, ..settings.clone() })?;
+            let component = Fitter::new(&prepared, settings, true).fit(Recipe::of(method, settings));
+            let held = Held::new(&cohort, (&self.folds, fold), training.prevalence(), settings.seed);
+            trial.append(held.trials(&prepared, vec![component])?.remove(0)?);
             outcomes.extend(held.outcomes);
         }
         let rois: f64 = outcomes.iter().map(|outcome| outcome.weight).sum();

@@ -12,7 +12,7 @@ pub struct Settings {
     pub method: Method,
     /// The estimator exactly as published, with no transform, shrinkage or calibration.
     pub plain: bool,
-    /// `None` is compound for `separable`, and lets `auto` try compound and spatial kernels.
+    /// `None` is compound for `separable`, and lets `auto` use positions if they help.
     pub correlation: Option<Kernel>,
     pub inference: Inference,
     /// Fixes ρ (mm for the spatial kernels) instead of estimating it.
@@ -21,6 +21,8 @@ pub struct Settings {
     pub rho_prior: (f64, f64),
     pub operating_point: OperatingPoint,
     pub selection: Selection,
+    /// Values that look like codes for a missing one, but were measured.
+    pub real_values: Vec<f64>,
     pub seed: u64,
     /// Whether to put held-out figures on the card. It takes five more fits.
     pub validate: bool,
@@ -61,6 +63,7 @@ impl Default for Settings {
             rho_prior: (1.0, 1.0),
             operating_point: OperatingPoint::Alpha(0.5),
             selection: Selection::All,
+            real_values: Vec::new(),
             seed: 0,
             validate: true,
             name: String::new(),
@@ -76,9 +79,9 @@ impl Settings {
     pub(super) fn check(&self, cohort: &Cohort) -> Result<()> {
         let Self { method, plain, .. } = *self;
         require!(
-            !(plain && method == Method::Auto),
+            !(plain && matches!(method, Method::Auto | Method::Field)),
             InvalidArgument,
-            "{PLAIN} is one published estimator, so it needs {METHOD} to be other than auto"
+            "{PLAIN} is one published estimator, so it needs {METHOD} to be other than {method}"
         );
         require!(
             matches!(method, Method::Auto | Method::Separable) || (self.correlation.is_none() && self.rho.is_none()),
@@ -114,15 +117,18 @@ impl Settings {
             }
         }
         require!(
-            self.most_features(cohort) <= MAX_FEATURES
+            self.most_columns(cohort) <= MAX_FEATURES
                 || matches!(method, Method::Auto | Method::LdaBayes | Method::NaiveBayes)
                 || (method == Method::Lda && !plain),
             LimitExceeded,
             "there are {} features, and the limit for this method is {MAX_FEATURES}; use auto, lda or lda-bayes",
-            cohort.width()
+            self.most_columns(cohort)
         );
-        self.check_names(cohort)?;
-        if let Some(at) = cohort.values().iter().position(|value| plain && value.is_nan()) {
+        self.check_names(cohort)
+    }
+
+    pub(super) fn check_gaps(&self, cohort: &Cohort) -> Result<()> {
+        if let Some(at) = cohort.values().iter().position(|value| self.plain && value.is_nan()) {
             let name = &cohort.schema().features[at % cohort.width()];
             let message = format!(
                 "feature {name:?} has a missing value, which {PLAIN} cannot fit; fill it in, or train without {PLAIN}"
@@ -157,9 +163,14 @@ impl Settings {
         Ok(())
     }
 
-    /// The most features that a method will be given.
-    pub(super) fn most_features(&self, cohort: &Cohort) -> usize {
-        cohort.width().min(match &self.selection {
+    /// The most columns that a method will be given, with one for each level of a category.
+    pub(super) fn most_columns(&self, cohort: &Cohort) -> usize {
+        self.most_numbers(cohort) + cohort.schema().levels.iter().map(Vec::len).sum::<usize>()
+    }
+
+    /// The most numbers that a method will be given.
+    pub(super) fn most_numbers(&self, cohort: &Cohort) -> usize {
+        cohort.schema().levels.iter().filter(|levels| levels.is_empty()).count().min(match &self.selection {
             Selection::All => usize::MAX,
             Selection::Subsets(subsets) => subsets.iter().map(|(_, features)| features.len()).max().unwrap_or(0),
             Selection::Forward { most } => *most,

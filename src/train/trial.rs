@@ -1,28 +1,32 @@
 //! Held-out ROIs, with what one candidate says of them. It can be scored again at any calibration.
 
+use super::Folds;
+use super::prepared::Prepared;
 use crate::Result;
-use crate::cohort::Cohort;
-use crate::method::Fitted;
+use crate::cohort::{Cohort, Parts};
 use crate::metrics::surprise;
+use crate::model::component::{Component, Weigher};
 use crate::model::input::Input;
-use crate::model::predictor::{Component, Part};
-use crate::posterior::{Engines, Posterior, Request, Tempering, Terms};
+use crate::posterior::{Groups, Posterior, Request, Solver, Tempering};
+use std::ops::Range;
 
-/// `separable` is tried on neighbourhoods of at most this many ROIs, since calibration scores each many times.
-const MOST_ENUMERATED: usize = 10;
 /// The standard deviation of the prior on the calibration's offset.
-const OFFSET_SD: f64 = 0.4;
+pub const OFFSET_SD: f64 = 0.4;
 
 /// One held-out ROI.
 #[derive(Clone, Copy)]
 pub struct Outcome {
     pub label: bool,
     pub weight: f64,
+    /// In the cohort that was split into folds.
+    pub row: usize,
     pub patient: usize,
     /// The prevalence of its fold's training set.
     pub prevalence: f64,
     /// False for an ROI of a random part of an exam.
     pub whole: bool,
+    /// Whether it is the first of its exam or part.
+    pub is_first: bool,
 }
 
 /// The weighted sum of the log losses.
@@ -30,70 +34,73 @@ pub fn total_loss(outcomes: &[Outcome], risks: &[f64]) -> f64 {
     outcomes.iter().zip(risks).map(|(outcome, &risk)| outcome.weight * surprise(risk, outcome.label)).sum()
 }
 
-/// The held-out exams of one fold, each followed by a random part of it.
+/// The outcomes of each exam or part.
+pub fn exams(outcomes: &[Outcome]) -> impl Iterator<Item = Range<usize>> {
+    outcomes.chunk_by(|_, next| !next.is_first).scan(0, |end, exam| {
+        *end += exam.len();
+        Some(*end - exam.len()..*end)
+    })
+}
+
+/// The same, for the whole exams only.
+pub fn whole_exams(outcomes: &[Outcome]) -> impl Iterator<Item = Range<usize>> {
+    exams(outcomes).filter(|exam| outcomes[exam.start].whole)
+}
+
+/// The held-out exams of one fold, followed by random parts of them.
 pub struct Held {
-    exams: Cohort,
-    prevalence: f64,
+    pub exams: Cohort,
     pub outcomes: Vec<Outcome>,
 }
 
 impl Held {
-    pub fn new(held_out: &Cohort, prevalence: f64, seed: u64) -> Self {
-        let (exams, weights) = held_out.with_parts(seed);
-        let (mut outcomes, mut whole, mut has_part) = (Vec::new(), true, false);
+    pub fn new(cohort: &Cohort, (folds, fold): (&Folds, usize), prevalence: f64, seed: u64) -> Self {
+        let own = cohort.exams().iter().filter(|exam| folds.of_group(exam.group) == Some(fold));
+        let own: Vec<usize> = own.flat_map(|exam| exam.rows.clone()).collect();
+        let Parts { exams, weights, rows, whole_rois, .. } = folds.held_out(cohort, fold).with_parts(seed);
+        let mut outcomes = Vec::new();
         for (exam, weight) in exams.exams().iter().zip(weights) {
-            (whole, has_part) = (!(whole && has_part), exam.rows.len() > 1);
-            let outcome = |&label| Outcome { label, weight, patient: exam.patient, prevalence, whole };
-            outcomes.extend(exams.labels()[exam.rows.clone()].iter().map(outcome));
+            outcomes.extend(exam.rows.clone().map(|at| Outcome {
+                label: exams.labels()[at],
+                weight,
+                row: own[rows[at]],
+                patient: exam.patient,
+                prevalence,
+                whole: at < whole_rois,
+                is_first: at == exam.rows.start,
+            }));
         }
-        Self { exams, prevalence, outcomes }
+        Self { exams, outcomes }
     }
 
-    /// A trial for each component. `load` makes one exam's rows ready.
-    pub fn trials(
-        &self,
-        components: &[Result<Component>],
-        load: impl Fn(&crate::cohort::Patient, &mut Input, &mut Request) -> Result<()>,
-    ) -> Vec<Result<Trial>> {
-        let mut input = Input::default();
-        let request = &mut Request::default();
-        let runs = self
-            .exams
-            .exams()
-            .iter()
-            .flat_map(|exam| self.exams.neighbourhoods(exam.rows.clone().collect(), MOST_ENUMERATED));
-        let runs: Vec<Vec<usize>> = runs.collect();
-        let wholes: Vec<Vec<usize>> = self.exams.exams().iter().map(|exam| exam.rows.clone().collect()).collect();
-        let log_odds = crate::numeric::special::logit(self.prevalence);
-        let mut trial = |component: &Component| {
-            let sets = if matches!(component.fitted, Fitted::Separable(_)) { &runs } else { &wholes };
-            let (mut cases, mut part) = (Vec::new(), Part::default());
-            let (mut features, mut xyz) = (Vec::new(), Vec::new());
-            for rows in sets {
-                features.clear();
-                xyz.clear();
-                for &row in rows {
-                    features.extend_from_slice(self.exams.row(row));
-                    xyz.extend_from_slice(self.exams.xyz_mm().map_or(&[], |xyz| &xyz[3 * row..3 * row + 3]));
-                }
-                let xyz_mm = self.exams.xyz_mm().map(|_| &xyz[..]);
-                load(&crate::cohort::Patient { features: &features, xyz_mm, known: &[] }, &mut input, request)?;
-                if input.count() > 0 {
-                    component.weigh(&input.sample(request.level), &mut part, request)?;
-                    let places = input.measured.iter().map(|&roi| rows[roi]).collect();
-                    cases.push(Case { terms: std::mem::take(&mut part.terms), places, log_odds });
+    /// A trial for each component that was fitted to `prepared`.
+    pub fn trials(&self, prepared: &Prepared, components: Vec<Result<Component>>) -> Result<Vec<Result<Trial>>> {
+        let Prepared { predictor, binding, .. } = prepared;
+        let (mut input, request) = (Input::default(), &mut Request::default());
+        let start = |component: Component| (component, Weigher::default(), Groups::default(), Vec::new());
+        let mut trials: Vec<Result<_>> = components.into_iter().map(|component| component.map(start)).collect();
+        for exam in self.exams.exams() {
+            predictor.load(&self.exams.patient(exam), binding, &mut input, request)?;
+            let sample = input.sample(&predictor.population, request.level);
+            for trial in trials.iter_mut().filter(|_| sample.count > 0) {
+                let Ok((component, weigher, groups, cases)) = trial else { continue };
+                match component.weigh((&sample, &[]), weigher, groups, request) {
+                    Ok(()) => {
+                        let places = input.measured.iter().map(|roi| exam.rows.start + roi).collect();
+                        cases.push(Case { groups: groups.without_spares(), places, log_odds: predictor.log_odds() });
+                    }
+                    Err(error) => *trial = Err(error),
                 }
             }
-            Ok(Trial { cases, len: self.outcomes.len() })
-        };
-        components.iter().map(|component| trial(component.as_ref().map_err(Clone::clone)?)).collect()
+        }
+        Ok(trials.into_iter().map(|trial| Ok(Trial { cases: trial?.3, len: self.outcomes.len() })).collect())
     }
 }
 
-/// ROIs that are scored together.
+/// The ROIs of an exam or part that have a measurement.
 struct Case {
-    terms: Terms,
-    /// Of its ROIs, among the outcomes.
+    groups: Groups,
+    /// Among the outcomes.
     places: Vec<usize>,
     log_odds: f64,
 }
@@ -122,12 +129,11 @@ impl Trial {
     }
 
     pub fn at(&mut self, outcomes: &[Outcome], power: f64, offset: f64) -> Result<Calibrated> {
-        let (mut engines, mut posterior) = (Engines::default(), Posterior::default());
-        let request = &mut Request::default();
+        let (mut solver, mut posterior, request) = (Solver::default(), Posterior::default(), &mut Request::default());
         let mut risks: Vec<f64> = outcomes.iter().map(|outcome| outcome.prevalence).collect();
-        for Case { terms, places, log_odds } in &mut self.cases {
-            engines.posterior(
-                terms,
+        for Case { groups, places, log_odds } in &mut self.cases {
+            solver.posterior(
+                groups,
                 Tempering { power, log_odds: *log_odds + offset },
                 &[],
                 request,
@@ -137,6 +143,19 @@ impl Trial {
         }
         let loss = total_loss(outcomes, &risks) + (offset / OFFSET_SD).powi(2) / 2.0;
         Ok(Calibrated { power, offset, risks, loss: if loss.is_nan() { f64::INFINITY } else { loss } })
+    }
+
+    /// −ln of the chance of each whole exam's labelling.
+    pub fn surprises(&mut self, outcomes: &[Outcome], calibrated: &Calibrated) -> Result<Vec<f64>> {
+        let (mut solver, request) = (Solver::default(), &mut Request::default());
+        let mut by_roi: Vec<f64> = outcomes.iter().map(|roi| surprise(roi.prevalence, roi.label)).collect();
+        for Case { groups, places, log_odds } in self.cases.iter_mut().filter(|case| outcomes[case.places[0]].whole) {
+            let tempering = Tempering { power: calibrated.power, log_odds: *log_odds + calibrated.offset };
+            let known: Vec<_> = places.iter().map(|&place| Some(outcomes[place].label)).collect();
+            let share = -solver.log_chance(groups, tempering, &known, request)?.value / places.len() as f64;
+            places.iter().for_each(|&place| by_roi[place] = share.min(surprise(0.0, true)));
+        }
+        Ok(whole_exams(outcomes).map(|exam| by_roi[exam].iter().sum()).collect())
     }
 
     /// The best of the powers 1, 1/`ratio`, 1/`ratio`², and so on. It stays above 0, so the risks keep their order.

@@ -1,13 +1,15 @@
 //! Risks for patients that the model has not seen, with every choice remade inside each fold.
 
-use super::fit::{self, Fit};
+use super::fit::{self, Choice, Fit, Purpose};
+use super::screen::screen;
 use super::work::Meter;
 use super::{Folds, Settings};
 use crate::cohort::Cohort;
+use crate::guard::{Guard, Screen};
 use crate::metrics::{Rates, auc, brier, calibration_slope, log_loss, log_odds};
 use crate::model::Validation;
 use crate::model::input::Binding;
-use crate::model::predictor::{Predictor, Workspace};
+use crate::model::predictor::{Outliers, Predictor, Workspace};
 use crate::posterior::{Posterior, Request};
 use crate::score::is_positive;
 use crate::{Error, Progress, Result};
@@ -51,8 +53,8 @@ impl HeldOut {
 }
 
 pub fn cross_validate(cohort: &Cohort, settings: &Settings, folds: &Folds, progress: Progress) -> Result<HeldOut> {
-    settings.check(cohort)?;
-    held_out(cohort, settings, folds, false, &Meter::new(folds.count() * fit::STEPS, progress))
+    let meter = Meter::new(folds.count() * fit::STEPS, progress);
+    held_out(&screen(cohort, settings)?.cohort, settings, folds, Purpose::Fold, &meter)
 }
 
 /// [`cross_validate`], with the risks of each candidate beside those of their mixture.
@@ -62,8 +64,8 @@ pub fn cross_validate_candidates(
     folds: &Folds,
     progress: Progress,
 ) -> Result<HeldOut> {
-    settings.check(cohort)?;
-    held_out(cohort, settings, folds, true, &Meter::new(folds.count() * fit::STEPS, progress))
+    let meter = Meter::new(folds.count() * fit::STEPS, progress);
+    held_out(&screen(cohort, settings)?.cohort, settings, folds, Purpose::FoldWithRivals, &meter)
 }
 
 /// (risks, the chance of any) for each of a fold's exams.
@@ -73,24 +75,22 @@ pub(super) fn held_out(
     cohort: &Cohort,
     settings: &Settings,
     folds: &Folds,
-    with_rivals: bool,
+    purpose: Purpose,
     meter: &Meter,
 ) -> Result<HeldOut> {
-    super::prepared::check_classes(cohort)?;
     let exams_of = |fold: usize| {
         cohort.exams().iter().enumerate().filter(move |(_, exam)| folds.of_group(exam.group) == Some(fold))
     };
     let by_fold = meter.each_fold(cohort, folds.count(), 1, |fold| {
-        let Fit { mut predictor, binding, alpha, rivals, .. } =
-            Fit::new(&folds.training(cohort, fold), settings, with_rivals, meter)?;
-        let own = score_exams(&predictor, &binding, cohort, exams_of(fold).map(|(index, _)| index), settings.seed)?;
-        let mut others = Vec::new();
+        let Fit { mut predictor, binding, guard, choice: Choice { alpha, rivals, .. }, .. } =
+            Fit::new(&folds.training(cohort, fold), settings, purpose, meter)?;
+        let score = |predictor: &Predictor| {
+            score_exams((predictor, &binding, &guard), cohort, exams_of(fold).map(|(index, _)| index), settings)
+        };
+        let (own, mut others) = (score(&predictor)?, Vec::new());
         for (name, component) in rivals {
             predictor.components = vec![component];
-            others.push((
-                name,
-                score_exams(&predictor, &binding, cohort, exams_of(fold).map(|(index, _)| index), settings.seed)?,
-            ));
+            others.push((name, score(&predictor)?));
         }
         Ok::<_, Error>((own, others, alpha, predictor.prevalence))
     })?;
@@ -129,20 +129,21 @@ pub(super) fn held_out(
     Ok(all)
 }
 
-/// The guard is not asked, since an outlier must count in the figures. An ROI with none of the chosen features
-/// gets the prevalence.
+/// An outlier is scored apart, as it would be in use, but no patient is refused, since each must count in the figures.
+/// An ROI with none of the chosen features gets the prevalence.
 fn score_exams(
-    predictor: &Predictor,
-    binding: &Binding,
+    (predictor, binding, guard): (&Predictor, &Binding, &Guard),
     cohort: &Cohort,
     exams: impl Iterator<Item = usize>,
-    seed: u64,
+    settings: &Settings,
 ) -> Result<Scored> {
-    let (mut workspace, mut posterior) = (Workspace::default(), Posterior::default());
-    let request = &mut Request { seed, whole: true, ..Request::default() };
+    let (mut workspace, mut posterior, mut screen) = (Workspace::default(), Posterior::default(), Screen::new(guard));
+    let request = &mut Request { seed: settings.seed, whole: true, ..Request::default() };
+    let outliers = Outliers { are_set_apart: !settings.plain, are_flagged: false };
     let score = |exam: usize| {
         let exam = &cohort.exams()[exam];
-        predictor.load(&cohort.patient(exam), binding, &mut workspace.input, request)?;
+        workspace.input.gather(&cohort.patient(exam), binding)?;
+        predictor.prepare(&mut workspace.input, &mut screen, outliers, request)?;
         predictor.posterior(&mut workspace, predictor.log_odds(), request, &mut posterior)?;
         posterior.widen(exam.rows.len(), &workspace.input.measured, true, |_| predictor.prevalence)?;
         Ok((posterior.risks.clone(), posterior.counts[1..].iter().sum::<f64>().min(1.0)))

@@ -173,7 +173,7 @@ fn the_whole_card_is_read_through_c() {
         ..Settings::default()
     };
     let extractor_settings = vec![("bin width".into(), "25".into())];
-    let schema = Schema { features: names, classes: ["benign".into(), "malignant".into()], extractor_settings };
+    let schema = Schema { classes: ["benign".into(), "malignant".into()], extractor_settings, ..Schema::new(names) };
     let (model, path) = train_and_save("card.model", schema, rows, &settings);
 
     let card = model.card();

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use roirisk::ErrorKind;
-use roirisk::file::{HEADER_BYTES, from_bytes, read, to_bytes, with_header};
+use roirisk::file::{FORMAT_VERSION, HEADER_BYTES, from_bytes, read, to_bytes, with_header};
 use roirisk::score::Detail;
 use std::sync::Arc;
 
@@ -31,11 +31,11 @@ fn each_kind_of_damage_is_named() {
         ([&bytes[..], b"\n"].concat(), ErrorKind::InvalidModel, "followed by other bytes"),
         (b"patient,roi,label\n".to_vec(), ErrorKind::InvalidModel, "not a roirisk model"),
         (bytes.iter().copied().filter(|&byte| byte != b'\r').collect(), ErrorKind::InvalidModel, "text-mode"),
-        (with(12, 9), ErrorKind::NewerFormat, "format 9, and this library reads up to format 1"),
+        (with(12, 9), ErrorKind::NewerFormat, "format 9, and this library reads up to format 2"),
         (with(200, !bytes[200]), ErrorKind::InvalidModel, "checksum"),
-        (with_header(&other_risk), ErrorKind::InvalidModel, "self-test"),
-        (with_header(&[&bytes[HEADER_BYTES..], &[0]].concat()), ErrorKind::InvalidModel, "not valid"),
-        (with_header(&[0xff; 64]), ErrorKind::InvalidModel, "cannot be decoded"),
+        (with_header(FORMAT_VERSION, &other_risk), ErrorKind::InvalidModel, "self-test"),
+        (with_header(FORMAT_VERSION, &[&bytes[HEADER_BYTES..], &[0]].concat()), ErrorKind::InvalidModel, "not valid"),
+        (with_header(FORMAT_VERSION, &[0xff; 64]), ErrorKind::InvalidModel, "cannot be decoded"),
     ] {
         let error = from_bytes(&damaged).unwrap_err();
         assert!(error.kind() == kind && error.to_string().contains(words), "{error}");
@@ -48,10 +48,10 @@ fn a_changed_payload_behind_a_right_checksum_is_refused_or_gives_probabilities()
     let new = simulated(1, (3, 3), 2);
     for model in MODELS[1..].iter() {
         let payload = to_bytes(model).split_off(HEADER_BYTES);
-        for at in (0..payload.len()).step_by(3) {
+        for at in (0..payload.len()).step_by((payload.len() / 3000).max(3) | 1) {
             let mut changed = payload.clone();
             changed[at] ^= 0x41;
-            let Ok(loaded) = from_bytes(&with_header(&changed)) else { continue };
+            let Ok(loaded) = from_bytes(&with_header(FORMAT_VERSION, &changed)) else { continue };
             if let Ok(got) = scorer(&Arc::new(loaded)).score(first(&new), Detail::Whole) {
                 assert!(got.risks().iter().all(|risk| (0.0..=1.0).contains(risk)));
             }

@@ -6,7 +6,7 @@ use roirisk::cohort::{Cohort, Patient};
 use roirisk::method::{Kernel, Method};
 use roirisk::model::Model;
 use roirisk::score::{Detail, Flags, Scorer};
-use roirisk::study::simulate::Design;
+use roirisk::study::simulate::{Design, Effect};
 use roirisk::train::Settings;
 use std::sync::Arc;
 
@@ -29,7 +29,8 @@ fn verdicts(model: &Arc<Model>, cohort: &Cohort, feature: Option<&str>) -> [f64;
 #[test]
 fn ordinary_patients_are_seldom_flagged_and_never_refused() {
     let simulated = simulated(3000, (1, 6), 9);
-    for (model, new) in MODELS[..9].iter().map(|model| (model, &simulated)).chain([(&LUNG.0, &LUNG.1)]) {
+    for (model, new) in MODELS[..=Method::ALL.len()].iter().map(|model| (model, &simulated)).chain([(&LUNG.0, &LUNG.1)])
+    {
         let (mut scorer, mut flagged) = (scorer(model), 0);
         for exam in new.exams() {
             flagged += scorer
@@ -62,7 +63,7 @@ fn wide_tables_and_tiny_cohorts_refuse_no_ordinary_patient() {
 }
 
 #[test]
-fn among_many_features_one_in_other_units_is_refused_but_a_strange_patient_is_only_flagged() {
+fn among_many_features_those_in_other_units_are_refused() {
     let design = Design { patients: 50, rois: (4, 4), ..Design::default() }.with_generic_features(60, 3.0);
     let skewed = |seed: u64| changed(&design.cohort(seed).unwrap(), |_, _, value| value.exp());
     let model = fit(&skewed(1), &quick(Method::Lda));
@@ -70,8 +71,7 @@ fn among_many_features_one_in_other_units_is_refused_but_a_strange_patient_is_on
         changed(&skewed(2), |_, f, value| if features.contains(&f) { value * 1e5 } else { value })
     };
     assert!(verdicts(&model, &times_1e5(7..8), Some("f8"))[0] > 0.99);
-    let [_, refused, noticed] = verdicts(&model, &times_1e5(7..20), None);
-    assert!(refused == 0.0 && noticed > 0.99, "{refused} {noticed}");
+    assert!([9, 20, 60].into_iter().all(|end| verdicts(&model, &times_1e5(7..end), None)[1] > 0.99));
 }
 
 #[test]
@@ -133,19 +133,19 @@ fn zeros_and_codes_never_read_as_a_small_benign_nodule() {
 }
 
 #[test]
-fn a_code_in_training_is_named_and_leaves_the_guard_whole() {
+fn a_slip_in_training_is_named_and_leaves_the_guard_whole() {
     let adc = |seed: u64| {
         changed(
             &simulated(80, (2, 4), seed),
             |_, feature, value| if feature == 0 { 1200.0 + 150.0 * (value - 5.0) } else { value },
         )
     };
-    for code in [0.0, -999.0] {
+    for code in [0.0, -5.0, 7e5] {
         let model = fit(
             &changed(&adc(1), |row, feature, value| if (row, feature) == (7, 0) { code } else { value }),
             &quick(Method::Lda),
         );
-        assert!(model.card().notes[0].contains("0 or negative among positive ones in \"bf\""));
+        assert!(model.card().notes[0].contains("far from all the others in \"bf\""));
         assert!(
             verdicts(
                 &model,
@@ -184,6 +184,65 @@ fn distances_in_other_units_are_noticed() {
     assert!(verdicts(&model, &mapped(|x| x / 1000.0), None)[0] > 0.98);
     let error = scorer(&model).score(Patient { xyz_mm: None, ..first(&new) }, Detail::Risks).unwrap_err();
     assert!(error.to_string().contains("needs coordinates"));
+}
+
+#[test]
+fn positions_that_are_all_zero_are_refused() {
+    let settings = Settings { correlation: Some(Kernel::Exponential), ..quick(Method::Separable) };
+    let new = edited(&simulated(100, (2, 6), 2), |rows| rows.xyz_mm.as_mut().unwrap().fill(0.0));
+    assert!(verdicts(&fit(&simulated(100, (2, 6), 1), &settings), &new, None)[0] > 0.999);
+}
+
+#[test]
+fn spoiling_more_values_or_spoiling_them_further_never_softens_the_verdict() {
+    let design = Design { patients: 50, rois: (3, 3), ..Design::default() }.with_generic_features(60, 3.0);
+    let wide =
+        |seed: u64| changed(&design.cohort(seed).unwrap(), |_, f, value| if f % 3 > 0 { value.exp() } else { value });
+    let (wide_model, narrow) = (fit(&wide(1), &quick(Method::Shared)), simulated(30, (1, 5), 2));
+    for (model, new) in [(&wide_model, &wide(2)), (&MODELS[0], &narrow), (&LUNG.0, &LUNG.1)] {
+        let mut scorer = scorer(model);
+        for (case, exam) in new.exams().iter().enumerate().take(30) {
+            let (patient, width) = (new.patient(exam), new.width());
+            // The spoilt cells are those of the first ROI, or of every ROI, in more and more features.
+            let mut verdict = |count: usize, factor: f64| {
+                let is_spoilt = |at: usize| (at + case) % width < count && (case % 2 == 0 || at < width);
+                let spoil = |(at, value): (usize, &f64)| if is_spoilt(at) { value * factor } else { *value };
+                let features: Vec<f64> = patient.features.iter().enumerate().map(spoil).collect();
+                let flags =
+                    scorer.score(Patient { features: &features, ..patient }, Detail::Flags).map(|got| got.flags());
+                flags.map_or(2, |flags| {
+                    u8::from(flags.iter().any(|own| own.contains(Flags::OUTLIER) || own.contains(Flags::SUSPECT_UNITS)))
+                })
+            };
+            let counts = [1, 2, 3, 4, 5, 8, 13, 31, 60];
+            let grid = counts.map(|count| [30.0, 300.0, 1e4, 1e6, 1e12].map(|factor| verdict(count, factor)));
+            assert!(grid.iter().all(|row| row.is_sorted()), "{case}: {grid:?}");
+            assert!((0..5).all(|at| grid.iter().map(|row| row[at]).is_sorted()), "{case}: {grid:?}");
+            assert_eq!(grid[8][4], 2);
+        }
+    }
+}
+
+#[test]
+fn an_outlier_is_scored_apart_and_moves_no_other_risk() {
+    let design = Design { patients: 200, rois: (3, 6), effect: Effect::Shared, ..Design::default() };
+    let (old, new) = (design.cohort(1).unwrap(), Design { patients: 40, rois: (5, 5), ..design }.cohort(2).unwrap());
+    let odd = changed(&new, |row, feature, value| if (row % 5, feature) == (0, 0) { value + 9.0 } else { value });
+    let others = new.gather((0..40).map(|patient| (patient, patient, 5 * patient + 1..5 * patient + 5)));
+    let lone = odd.gather((0..40).map(|patient| (patient, patient, [5 * patient])));
+    for &method in Method::ALL {
+        let model = fit(&old, &quick(method));
+        let (mut scorer, without, alone) = (scorer(&model), risks(&model, &others), risks(&model, &lone));
+        for (patient, exam) in odd.exams().iter().enumerate() {
+            let got = scorer.score(odd.patient(exam), Detail::Flags).unwrap();
+            assert!(got.flags()[0].contains(Flags::OUTLIER), "{method}");
+            assert_close(
+                got.risks(),
+                &[&alone[patient..=patient], &without[4 * patient..4 * patient + 4]].concat(),
+                1e-9,
+            );
+        }
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use roirisk::method::Method;
 use roirisk::metrics::{calibration_slope, log_loss};
 use roirisk::numeric::summary::mean;
 use roirisk::score::{Detail, Flags};
-use roirisk::study::simulate::Design;
+use roirisk::study::simulate::{Design, Effect};
 
 fn with_holes(cohort: &Cohort, seed: u64) -> Cohort {
     let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
@@ -47,6 +47,34 @@ fn every_method_stays_calibrated_where_the_classes_differ_in_spread() {
         assert!((mean(&got) - mean(&sure)).abs() < 0.02, "{method}: {} and {}", mean(&got), mean(&sure));
         assert!(log_loss(&got, new.labels()) > log_loss(&sure, whole.labels()), "{method}");
     }
+}
+
+#[test]
+fn with_gaps_joint_scoring_never_loses_to_scoring_alone() {
+    for effect in [Effect::Shared, Design::default().effect] {
+        let design = Design { patients: 200, rois: (2, 6), effect, ..Design::default() };
+        let (old, whole) = (design.cohort(1).unwrap(), Design { rois: (3, 12), ..design }.cohort(2).unwrap());
+        let absent = changed(&whole, |_, feature, value| if feature == 4 { f64::NAN } else { value });
+        let scattered = with_holes(&with_holes(&with_holes(&whole, 1), 2), 3);
+        for method in [Method::Auto, Method::Field, Method::Separable, Method::Shared, Method::Additive] {
+            let model = fit(&old, &quick(method));
+            for new in [&absent, &scattered] {
+                let lone = new.gather((0..new.len()).map(|row| (row, row, [row])));
+                let [joint, alone] = [new, &lone].map(|cohort| log_loss(&risks(&model, cohort), new.labels()));
+                assert!(joint < alone + 0.01, "{method}: {joint} jointly, {alone} alone");
+            }
+        }
+    }
+}
+
+#[test]
+fn shared_integrates_an_absent_map_out() {
+    let design = Design { patients: 600, rois: (2, 20), effect: Effect::Shared, ..Design::default() };
+    let (old, new) = (design.cohort(1).unwrap(), Design { patients: 150, ..design }.cohort(2).unwrap());
+    let failed = changed(&new, |_, feature, value| if feature == 4 { f64::NAN } else { value });
+    let got = risks(&fit(&old, &quick(Method::Shared)), &failed);
+    let never_had = risks(&fit(&old.with_features(&[0, 1, 2, 3]), &quick(Method::Shared)), &new);
+    assert_close(&[log_loss(&got, new.labels())], &[log_loss(&never_had, new.labels())], 0.01);
 }
 
 #[test]

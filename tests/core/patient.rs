@@ -24,7 +24,12 @@ fn joint(scorer: &mut Scorer, patient: Patient, count: usize) -> Vec<f64> {
 
 #[test]
 fn every_output_comes_from_one_joint_posterior() {
-    for (model, seed) in MODELS.iter().flat_map(|model| (0..6).map(move |seed| (model, seed))) {
+    // The engine of `field` is not exact, and has tests of its own.
+    for (model, seed) in MODELS
+        .iter()
+        .filter(|model| model.agreement().is_none())
+        .flat_map(|model| (0..6).map(move |seed| (model, seed)))
+    {
         let new = changed(&simulated(1, (5, 5), seed), |row, feature, value| {
             if (row, feature) == (seed as usize, 1) && seed < 2 { f64::NAN } else { value }
         });
@@ -90,7 +95,7 @@ fn a_biopsy_is_worth_the_fall_in_expected_loss() {
         for roi in [0, 2, 3, 4] {
             let (risk, before) = given(roi, None);
             let after = risk * given(roi, Some(true)).1 + (1.0 - risk) * given(roi, Some(false)).1;
-            assert_close(&[values[roi]], &[before - after], 1e-9);
+            assert_close(&[values[roi]], &[before - after], if model.agreement().is_some() { 1e-3 } else { 1e-9 });
         }
     }
 }
@@ -104,7 +109,8 @@ fn an_explanation_gives_the_lone_risk_and_the_feature_behind_it() {
     }
     let old = simulated(60, (2, 6), 1);
     let means: Vec<f64> = (0..5).map(|f| old.rows().map(|row| row[f]).sum::<f64>() / old.len() as f64).collect();
-    for &method in &Method::ALL[1..] {
+    // In these, no two features act together.
+    for method in [Method::Shared, Method::Additive, Method::Lda, Method::NaiveBayes, Method::LdaBayes] {
         let model = fit(&old, &plain(method));
         let contributions = scorer(&model).explain(first(&new)).unwrap().contributions;
         for feature in 0..5 {
@@ -117,11 +123,35 @@ fn an_explanation_gives_the_lone_risk_and_the_feature_behind_it() {
 }
 
 #[test]
+fn an_explanation_adds_up_from_its_baseline() {
+    let clinical = |patients: usize, seed: u64| with_clinical_columns(&simulated(patients, (4, 4), seed));
+    let (old, new) = (clinical(60, 1), clinical(1, 5));
+    let mut gappy = new.values().to_vec();
+    gappy[1] = f64::NAN;
+    let patient = Patient { features: &gappy, known: &[None, None, None, Some(true)], ..first(&new) };
+    for &method in Method::ALL {
+        let mut scorer = scorer(&fit(&old, &quick(method)));
+        let (got, risks) =
+            (scorer.explain(patient).unwrap(), scorer.score(patient, Detail::Risks).unwrap().risks().to_vec());
+        for (roi, shares) in got.contributions.chunks(7).enumerate().take(3) {
+            let alone = got.baselines[roi] + shares.iter().sum::<f64>();
+            assert_close(
+                &[alone, alone + got.from_others[roi]],
+                &[logit(got.alone_risks[roi]), logit(risks[roi])],
+                1e-8,
+            );
+        }
+        assert!(got.contributions[1] == 0.0 && got.contributions[6] != 0.0 && got.from_others[3].is_nan(), "{method}");
+    }
+}
+
+#[test]
 fn no_rois_is_no_error_and_too_many_is() {
     for model in MODELS.iter() {
         let mut scorer = scorer(model);
         let got = scorer.score(Patient::default(), Detail::Whole).unwrap();
-        assert_eq!((got.roi_count(), got.count_distribution(), got.any_positive()), (0, &[1.0][..], 0.0));
+        assert_eq!((got.roi_count(), got.count_distribution()), (0, &[1.0][..]));
+        assert!(got.any_positive().is_nan());
         let many = Patient { features: &vec![1.0; 5 * (model.max_rois() + 1)], ..Patient::default() };
         assert_eq!(scorer.score(many, Detail::Risks).unwrap_err().kind(), ErrorKind::LimitExceeded);
     }

@@ -80,7 +80,7 @@ fn swapping_the_classes() {
     for (seed, ..) in cases() {
         let (old, new) = (simulated(20, (2, 5), seed), simulated(3, (1, 6), !seed));
         let swapped = edited(&old, |rows| rows.labels.iter_mut().for_each(|label| *label = label.map(|label| !label)));
-        for &method in &Method::ALL[1..] {
+        for &method in PUBLISHED {
             let want: Vec<f64> = risks(&fit(&old, &plain(method)), &new).iter().map(|risk| 1.0 - risk).collect();
             assert_close(&risks(&fit(&swapped, &plain(method)), &new), &want, 1e-7);
         }

@@ -1,5 +1,5 @@
 use roirisk::Progress;
-use roirisk::cohort::{Cohort, Patient, Rows, Schema};
+use roirisk::cohort::{Cohort, Patient, Rows, Schema, level};
 use roirisk::method::{Inference, Kernel, Method};
 use roirisk::model::Model;
 use roirisk::score::{Detail, Scorer};
@@ -35,6 +35,9 @@ pub fn simulated(patients: usize, rois: (usize, usize), seed: u64) -> Cohort {
         .cohort(seed)
         .unwrap()
 }
+
+/// The methods that have a plain form.
+pub const PUBLISHED: &[Method] = Method::ALL.split_at(2).1;
 
 pub fn quick(method: Method) -> Settings {
     Settings { method, validate: false, ..Settings::default() }
@@ -94,6 +97,26 @@ pub fn changed(cohort: &Cohort, mut change: impl FnMut(usize, usize, f64) -> f64
 pub fn with_column(cohort: &Cohort, name: &str, value: impl Fn(usize) -> f64) -> Cohort {
     let values = cohort.rows().enumerate().flat_map(|(row, values)| [values, &[value(row)]].concat()).collect();
     cohort.with_values([&cohort.schema().features[..], &[name.into()]].concat(), values)
+}
+
+/// The cohort with one more feature, which is a category.
+pub fn with_category(cohort: &Cohort, name: &str, levels: &[&str], pick: impl Fn(usize) -> usize) -> Cohort {
+    let wider = with_column(cohort, name, |row| level(levels[pick(row)]));
+    let levels = [&cohort.schema().levels[..], &[levels.iter().map(|name| name.to_string()).collect()]].concat();
+    wider.with_schema(Schema { levels, ..wider.schema().clone() }, wider.values().to_vec())
+}
+
+/// A number from 0 to 1 that looks random.
+pub fn noise(key: usize) -> f64 {
+    ((key as f64 * 12.9898 + 1.0).sin() * 43758.5453).rem_euclid(1.0)
+}
+
+/// The cohort with an age that says nothing, and a zone that says something.
+pub fn with_clinical_columns(cohort: &Cohort) -> Cohort {
+    let patients: Vec<usize> = cohort.exams().iter().flat_map(|exam| exam.rows.clone().map(|_| exam.patient)).collect();
+    let aged = with_column(cohort, "age", |row| (50.0 + 30.0 * noise(patients[row] + cohort.len())).round());
+    let zone = |row: usize| (2.0 * noise(row) + 0.9 * f64::from(cohort.labels()[row])) as usize;
+    with_category(&aged, "zone", &["central", "transition", "peripheral"], zone)
 }
 
 /// The cohort after `edit` has changed its rows.

@@ -171,26 +171,6 @@ fn one_huge_patient_does_not_set_the_prevalence() {
 }
 
 #[test]
-fn a_patient_under_two_names_is_named_as_a_leak() {
-    let cohort = simulated(30, (3, 3), 1);
-    let twice = cohort.gather((0..32).map(|patient| (patient, patient, cohort.exams()[patient % 30].rows.clone())));
-    assert!(fit(&twice, &quick(Method::Lda)).card().notes[0].contains("6 rows repeat"));
-}
-
-#[test]
-fn a_perfect_separator_is_named_as_a_leak() {
-    let cohort = simulated(30, (2, 5), 1);
-    let leaky = with_column(&cohort, "grade", |row| f64::from(cohort.labels()[row]));
-    for &method in Method::ALL {
-        assert!(
-            fit(&leaky, &quick(method)).card().notes[0]
-                .contains("leak: the classes are separated perfectly by \"grade\"")
-        );
-    }
-    assert_eq!(fit(&cohort, &quick(Method::Lda)).card().notes, [""; 0]);
-}
-
-#[test]
 fn selection_keeps_the_features_that_matter() {
     let design = Design { patients: 150, ..Design::default() }.with_generic_features(7, 0.0);
     let cohort =

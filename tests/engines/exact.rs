@@ -1,7 +1,7 @@
 use crate::patients::{Design, Kernel, direct_log_weight, levels};
 use crate::{Run, edit_row, gap, picked, reordered};
 use roirisk::numeric::special::log_sum_exp;
-use roirisk::posterior::separable::{Weights, log_weight};
+use roirisk::posterior::separable::Weights;
 use roirisk::posterior::{Engine, Posterior};
 
 fn by_formula(weights: &Weights, known: &[Option<bool>]) -> Posterior {
@@ -80,7 +80,9 @@ fn known_labels_condition_the_others() {
 fn one_labelling_has_the_weight_of_the_formula() {
     let weights = Design { rois: 45, nodes: 5, power: 0.8, ..Design::default() }.weights();
     let labelling: Vec<_> = (0..45).map(|roi| roi % 4 == 1).collect();
-    assert!((log_weight(&weights, &labelling).unwrap() - direct_log_weight(&weights, &labelling)).abs() < 1e-9);
+    let known: Vec<_> = labelling.iter().copied().map(Some).collect();
+    let log_weight = Run { known: &known, ..Run::new(Engine::Exact) }.on(&weights).unwrap().log_total;
+    assert!((log_weight - direct_log_weight(&weights, &labelling)).abs() < 1e-9);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod approximate;
 mod exact;
 mod guards;
+mod latent;
 mod patients;
 
 use fearless_simd::Level;

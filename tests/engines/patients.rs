@@ -79,6 +79,7 @@ impl Design {
             roi_count: n,
             dimension: m,
             log_odds: -0.2,
+            shifts: Vec::new(),
             power: self.power,
             distances: if spatial { distances.as_slice().to_vec() } else { Vec::new() },
             nodes: (0..self.nodes).map(node).collect(),

@@ -6,7 +6,7 @@ use crate::cohort::{Cohort, distance};
 use crate::method::Kernel;
 use crate::method::classes::{VARIANCE_FLOOR, singular};
 use crate::numeric::ellipsoid::Ellipsoid;
-use crate::numeric::linalg::{add_scaled, factor, log_determinant, outer_sum};
+use crate::numeric::linalg::{Cholesky, add_scaled, factor, outer_sum};
 use libm::lgamma;
 use nalgebra::{DMatrix, DVector};
 
@@ -168,4 +168,8 @@ impl Prior {
         let precisions = moments.each_ref().map(|moments| moments.precision);
         Ok(Node { rho, log_weight: weight.ln(), precisions, classes: [shape(0)?, shape(1)?] })
     }
+}
+
+fn log_determinant(matrix: DMatrix<f64>) -> Option<f64> {
+    Cholesky::try_new(matrix).ok().map(|factor| factor.log_determinant)
 }

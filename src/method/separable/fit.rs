@@ -3,20 +3,22 @@
 use super::evidence::{Blocks, Prior};
 use super::rho::Profile;
 use super::{Estimate, MOST_NODES, Separable, geometry};
-use crate::cohort::Cohort;
+use crate::cohort::{Cohort, distance, spread_evenly};
 use crate::limits::{MAX_MODEL_BYTES, MAX_SEPARABLE_ROIS};
 use crate::method::classes::singular;
 use crate::method::{Inference, Kernel};
 use crate::numeric::optimise::peak;
 use crate::numeric::quadrature::gauss_rule;
 use crate::numeric::special::sigmoid;
-use crate::numeric::summary::arg_max;
+use crate::numeric::summary::{arg_max, quantile};
 use crate::setting::{PLAIN, RHO};
 use crate::{Error, ErrorKind, Result, require};
 
 const NUGGETS: [f64; 5] = [0.01, 0.06, 0.2, 0.4, 0.7];
 /// A regularised spatial fit correlates no more ROIs than this at a time, which keeps its cost linear.
 const NEIGHBOURHOOD: usize = 24;
+/// The median distance is taken from a sample beyond this many pairs.
+const MOST_PAIRS: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -59,7 +61,7 @@ impl Separable {
             LimitExceeded,
             "an exam has {most} ROIs, and the limit for separable is {MAX_SEPARABLE_ROIS}; choose another method"
         );
-        let median_distance = if kernel.is_spatial() { geometry::median_distance(cohort, kernel, plain)? } else { 0.0 };
+        let median_distance = if kernel.is_spatial() { median_distance(cohort, kernel, plain)? } else { 0.0 };
         let fixed = options.rho.or((kernel == Kernel::Independent).then_some(0.0));
         require!(
             median_distance > 0.0 || fixed.is_some() || !kernel.is_spatial(),
@@ -198,4 +200,27 @@ impl Fit<'_> {
         };
         Ok(Inferred { rule, estimate, density: grid.outline(&masses).map(per_rho).collect() })
     }
+}
+
+/// Checks the coordinates of a training cohort, and gives the median distance between two ROIs of an exam.
+fn median_distance(cohort: &Cohort, kernel: Kernel, plain: bool) -> Result<f64> {
+    let Some(xyz) = cohort.xyz_mm() else { return Ok(0.0) };
+    let pairs: usize = cohort.exams().iter().map(|exam| exam.rows.len() * (exam.rows.len() - 1) / 2).sum();
+    let share = MOST_PAIRS as f64 / pairs as f64;
+    let mut distances = Vec::new();
+    for (index, exam) in cohort.exams().iter().enumerate() {
+        let at = |error: Error, row: usize| error.at_roi(cohort.source_rows()[row]);
+        geometry::check_plane(kernel, &xyz[3 * exam.rows.start..3 * exam.rows.end])
+            .map_err(|error| at(error, exam.rows.start))?;
+        for (row, other) in exam.rows.clone().flat_map(|row| (exam.rows.start..row).map(move |other| (row, other))) {
+            let apart = distance(xyz, row, other);
+            if plain && apart == 0.0 {
+                return Err(at(geometry::coincident(), row));
+            }
+            if spread_evenly(index) < share && apart > 0.0 {
+                distances.push(apart);
+            }
+        }
+    }
+    Ok(if distances.is_empty() { 0.0 } else { quantile(&mut distances, 0.5) })
 }

@@ -1,8 +1,11 @@
 //! `separable`: the model of Wang et al. (2015). Two ROIs of one patient and class have covariance ψ(d)·Σ_class.
 
+#[cfg(feature = "train")]
 mod evidence;
+#[cfg(feature = "train")]
 mod fit;
 mod geometry;
+#[cfg(feature = "train")]
 mod rho;
 mod summary;
 
@@ -16,7 +19,7 @@ use crate::numeric::ellipsoid::Ellipsoid;
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::{make_room, set_len};
 use crate::posterior::separable::{ClassTerms, Correlation, Weights};
-use crate::posterior::{Request, Terms};
+use crate::posterior::{Form, Request, Terms};
 use crate::{Result, require};
 use libm::lgamma;
 
@@ -82,8 +85,7 @@ impl Separable {
         self.freedom.map(|freedom| freedom - (width - dimension) as f64)
     }
 
-    /// A feature that no ROI has is integrated out. An ROI with other gaps is scored on what it has, apart from the
-    /// rest: a guess at its missing values would make it look more like them, or less, than it is.
+    /// Missing features are integrated out, so the ROIs must all lack the same ones.
     pub fn terms(
         &self,
         sample: &Sample,
@@ -92,33 +94,18 @@ impl Separable {
         request: &mut Request,
     ) -> Result<()> {
         scratch.reserve(sample.width)?;
-        make_room(&mut terms.members, sample.count)?;
-        scratch.kept.clear();
-        scratch.kept.extend((0..sample.width).filter(|&f| (0..sample.count).any(|roi| !sample.is_missing(roi, f))));
-        let complete = |roi: &usize| scratch.kept.iter().all(|&feature| !sample.is_missing(*roi, feature));
-        terms.members.extend((0..sample.count).filter(complete));
-        if terms.members.len() < 2 || scratch.kept.is_empty() {
-            terms.members.clear();
-        } else {
-            self.write_geometry(sample, &terms.members, &mut terms.joint, request)?;
-            self.write_classes(sample, &terms.members, scratch, &mut terms.joint)?;
+        scratch.keep_measured(sample, 0);
+        if sample.count < 2 || scratch.kept.is_empty() {
+            terms.scores.fill(self.lone_score(sample, scratch)?);
+            return Ok(());
         }
-        if terms.members.len() < sample.count {
-            for roi in (0..sample.count).filter(|roi| terms.members.binary_search(roi).is_err()) {
-                terms.scores[roi] = self.lone_score(sample, roi, scratch)?;
-            }
-        }
-        Ok(())
+        terms.form = Form::Separable;
+        self.write_geometry(sample, &mut terms.joint, request)?;
+        self.write_classes(sample, scratch, &mut terms.joint)
     }
 
-    fn write_geometry(
-        &self,
-        sample: &Sample,
-        members: &[usize],
-        weights: &mut Weights,
-        request: &mut Request,
-    ) -> Result<()> {
-        let count = members.len();
+    fn write_geometry(&self, sample: &Sample, weights: &mut Weights, request: &mut Request) -> Result<()> {
+        let count = sample.count;
         weights.roi_count = count;
         set_len(&mut weights.nodes, self.nodes.len())?;
         if !self.kernel.is_spatial() {
@@ -129,12 +116,12 @@ impl Separable {
         }
         geometry::check_plane(self.kernel, sample.xyz_mm)?;
         set_len(&mut weights.distances, count * count)?;
-        for (i, &roi) in members.iter().enumerate() {
+        for i in 0..count {
             weights.distances[i * count + i] = 0.0;
-            for (j, &other) in members[..i].iter().enumerate() {
-                let apart = distance(sample.xyz_mm, roi, other);
+            for j in 0..i {
+                let apart = distance(sample.xyz_mm, i, j);
                 if apart == 0.0 && self.nugget == 0.0 {
-                    return Err(geometry::coincident().at_roi(roi));
+                    return Err(geometry::coincident().at_roi(i));
                 }
                 (weights.distances[i * count + j], weights.distances[j * count + i]) = (apart, apart);
             }
@@ -160,29 +147,23 @@ impl Separable {
         Ok(())
     }
 
-    fn write_classes(
-        &self,
-        sample: &Sample,
-        members: &[usize],
-        scratch: &mut Scratch,
-        out: &mut Weights,
-    ) -> Result<()> {
+    fn write_classes(&self, sample: &Sample, scratch: &mut Scratch, out: &mut Weights) -> Result<()> {
         let Scratch { kept, spare, size_terms, .. } = scratch;
         out.dimension = kept.len();
         let freedom = self.freedom_in(kept.len(), sample.width);
-        size_terms.cover(freedom, kept.len(), members.len())?;
+        size_terms.cover(freedom, kept.len(), sample.count)?;
         for (node, out) in self.nodes.iter().zip(&mut out.nodes) {
             out.log_weight = node.log_weight;
             for (class, ClassTerms { kappa, nu, whitened, size_terms: sizes }) in out.classes.iter_mut().enumerate() {
                 let shape = node.classes[class].marginal(kept, spare)?;
                 (*kappa, *nu) = (node.precisions[class], freedom[class]);
-                set_len(whitened, members.len() * kept.len())?;
-                for (point, &roi) in whitened.chunks_exact_mut(kept.len()).zip(members) {
+                set_len(whitened, sample.count * kept.len())?;
+                for (roi, point) in whitened.chunks_exact_mut(kept.len()).enumerate() {
                     let row = sample.row(roi);
                     point.iter_mut().zip(&*kept).for_each(|(value, &feature)| *value = row[feature]);
                     shape.whiten(point);
                 }
-                set_len(sizes, members.len() + 1)?;
+                set_len(sizes, sample.count + 1)?;
                 for (k, (size, gamma)) in sizes.iter_mut().zip(&size_terms.by_class[class]).enumerate() {
                     *size = gamma - k as f64 / 2.0 * shape.log_determinant();
                 }
@@ -191,15 +172,14 @@ impl Separable {
         Ok(())
     }
 
-    /// The log ratio of the two Student densities of one ROI's measured features.
-    fn lone_score(&self, sample: &Sample, roi: usize, scratch: &mut Scratch) -> Result<f64> {
-        scratch.keep_measured(sample, roi);
+    /// The log ratio of the two Student densities of the first ROI's kept features.
+    fn lone_score(&self, sample: &Sample, scratch: &mut Scratch) -> Result<f64> {
         let dimension = scratch.kept.len();
         let mut densities = [0.0; 2];
         for (class, freedom) in self.freedom_in(dimension, sample.width).into_iter().enumerate() {
             let mut by_node = [0.0; MOST_NODES];
             for (node, density) in self.nodes.iter().zip(&mut by_node) {
-                let (distance, log_determinant) = scratch.distance(&node.classes[class], sample.row(roi))?;
+                let (distance, log_determinant) = scratch.distance(&node.classes[class], sample.row(0))?;
                 let spread = 1.0 + 1.0 / node.precisions[class];
                 *density = node.log_weight
                     - (log_determinant

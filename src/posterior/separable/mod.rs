@@ -84,15 +84,6 @@ impl Workspace {
     }
 }
 
-/// The log weight of one labelling, on the scale of [`Posterior::log_total`].
-pub fn log_weight(weights: &Weights, labelling: &[bool]) -> Result<f64> {
-    let known: Vec<_> = labelling.iter().copied().map(Some).collect();
-    let mut request = Request { engine: Engine::Exact, ..Request::default() };
-    let mut out = Posterior::default();
-    Workspace::default().posterior(weights, &known, &mut request, &mut out)?;
-    Ok(out.log_total)
-}
-
 /// What either engine is asked. It fills in the results of the ROIs whose label is unknown.
 #[derive(Clone, Copy)]
 struct Task<'a> {

@@ -5,7 +5,7 @@ use crate::{Result, require};
 /// With T₁ the positive ROIs and T₀ the rest, a labelling weighs
 ///
 /// ```text
-/// exp(|T₁|·log_odds) · Σ_nodes exp(log_weight) · (f₀(T₀) f₁(T₁))^power
+/// exp(|T₁|·log_odds + Σ_T₁ shifts) · Σ_nodes exp(log_weight) · (f₀(T₀) f₁(T₁))^power
 /// ln f(T) = size_terms[k] + ((ν + k − m)/2) ln|A_TT| − ((ν + k)/2) ln|B_TT|,   k = |T|
 /// A = Ψ + 11ᵀ/κ,   B = A + W Wᵀ
 /// ```
@@ -17,6 +17,8 @@ pub struct Weights {
     pub dimension: usize,
     /// The prior log odds of each ROI.
     pub log_odds: f64,
+    /// What each ROI adds to that, or empty if none adds anything.
+    pub shifts: Vec<f64>,
     /// The calibration's power on the likelihood, in [0, 1].
     pub power: f64,
     /// n × n distances in mm, or empty when no node is spatial.
@@ -61,6 +63,11 @@ pub struct ClassTerms {
 }
 
 impl Weights {
+    #[inline(always)]
+    pub(super) fn shift(&self, roi: usize) -> f64 {
+        self.shifts.get(roi).copied().unwrap_or(0.0)
+    }
+
     pub(super) fn check_shapes(&self) -> Result<()> {
         let n = self.roi_count;
         let class_fits = |class: &ClassTerms| class.whitened.len() >= n * self.dimension && class.size_terms.len() > n;

@@ -3,6 +3,7 @@
 use crate::limits::MAX_FEATURES;
 use crate::metrics::NORMAL_97_5;
 use crate::numeric::bisection::bisect;
+use crate::numeric::linalg::Cholesky;
 use crate::numeric::refill;
 use crate::{Error, ErrorKind, Result, require};
 use nalgebra::{DMatrix, DVector};
@@ -91,13 +92,13 @@ fn scaled_distance<'a>(
     // What rounding alone would leave of a constant feature, or of one that the others determine.
     let rounding = scatter.diagonal() * 1e-10 + means[0].map(|mean| (1e-12 * mean).powi(2));
     let factor =
-        scatter.cholesky().filter(|factor| (0..features).all(|f| factor.l_dirty()[(f, f)].powi(2) > rounding[f]));
+        Cholesky::new(scatter).ok().filter(|factor| (0..features).all(|f| factor.pivot(f).powi(2) > rounding[f]));
     let factor = factor.ok_or_else(|| {
         let message = "a feature is constant within the groups, or follows from the others; leave it out";
         Error::new(ErrorKind::Numerical, message)
     })?;
     let difference = &means[1] - &means[0];
-    Ok(difference.dot(&factor.solve(&difference)))
+    Ok(difference.dot(&factor.solve(difference.clone())))
 }
 
 /// The normal deviate of a non-central F ratio, taking the cube root of each χ² as normal.

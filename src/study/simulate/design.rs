@@ -3,6 +3,7 @@
 use crate::cohort::{Cohort, Rows, Schema, distance};
 use crate::limits::{MAX_ROIS, MAX_TRAINING_ROWS};
 use crate::method::Kernel;
+use crate::numeric::linalg::Cholesky;
 use crate::{Error, ErrorKind, Result, require};
 use nalgebra::DMatrix;
 use rand::{RngExt, SeedableRng};
@@ -109,10 +110,10 @@ impl Design {
             Effect::PerClass if labels[i] != labels[j] => 0.0,
             _ => self.kernel.correlation(distance(xyz, i, j), self.rho),
         });
-        let factor = correlations.cholesky().ok_or_else(|| {
+        let factor = Cholesky::new(correlations).map_err(|_| {
             Error::new(ErrorKind::Numerical, "the ROIs are too nearly identical to draw; lower ρ or enlarge the box")
         })?;
-        Ok(factor.unpack() * fresh)
+        Ok(factor.lower() * fresh)
     }
 
     /// Multiplies by the Cholesky factor in linear time. Where all pairs of a group have one correlation, each column
@@ -191,7 +192,7 @@ mod tests {
             let design = Design { effect, ..Design::default() };
             let are_alike = |i: usize, j: usize| effect == Effect::Shared || labels[i] == labels[j];
             let correlation = |i, j| if i == j { 1.0 } else { design.rho * f64::from(are_alike(i, j)) };
-            let expected = DMatrix::from_fn(40, 40, correlation).cholesky().unwrap().unpack() * &fresh;
+            let expected = Cholesky::new(DMatrix::from_fn(40, 40, correlation)).unwrap().lower() * &fresh;
             let mut noise = fresh.clone();
             design.correlate_alike(&labels, noise.as_mut_slice());
             assert!((noise - expected).amax() < 1e-12);

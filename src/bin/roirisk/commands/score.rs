@@ -39,9 +39,12 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
     /// Print a row for each exam: the chance of any disease, the number of positives, the most probable labelling
-    #[arg(long, conflicts_with_all = ["explain", "biopsy_value"])]
+    #[arg(long, conflicts_with_all = ["explain", "biopsy_value", "intervals"])]
     per_patient: bool,
-    /// Add each ROI's risk if it stood alone, and the N features that moved it most [default N: 3]
+    /// Add each risk's 95% interval, for the limited training data
+    #[arg(long)]
+    intervals: bool,
+    /// Add each ROI's risk if it stood alone, the N features that moved it most, and what the rest added [default N: 3]
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "3")]
     explain: Option<usize>,
     /// Add how far the patient's expected loss would fall if that ROI were biopsied next
@@ -85,6 +88,7 @@ pub fn run(args: Args) -> Result<()> {
         },
         seed: args.seed,
         whole: args.per_patient,
+        intervals: args.intervals,
         explain: args.explain.is_some(),
         biopsy_values: args.biopsy_value,
     };
@@ -135,32 +139,54 @@ fn flag_names(rois: &[Flags], measuring: &str) -> String {
 }
 
 fn print_rois(card: &Card, exams: &Exams, scores: &Scores, options: &Options, drivers: usize) -> Result<()> {
-    let (width, drivers) = (card.features.len(), drivers.min(card.features.len()));
+    let drivers = drivers.min(card.features.len());
     let mut header = identity_columns(exams);
     header.extend(["roi"].into_iter().chain(RESULT_COLUMNS).map(str::to_owned));
+    header.extend(["risk_low", "risk_high"].into_iter().filter(|_| options.intervals).map(str::to_owned));
     header.extend(options.biopsy_values.then(|| "biopsy_value".to_owned()));
     header.extend(options.explain.then(|| "risk_alone".to_owned()));
     header.extend((1..=drivers).flat_map(|rank| [format!("driver_{rank}"), format!("log_odds_{rank}")]));
+    header.extend((1..=drivers).map(|rank| format!("value_{rank}")));
+    let sums = ["log_odds_baseline", "log_odds_rest", "log_odds_others"];
+    header.extend(sums.into_iter().filter(|_| options.explain).map(str::to_owned));
     output::print_table(&header, scores.risks.len(), |index, row| {
         fill_identity(row, exams, index);
         row.text(&exams.roi_name(index));
         fill_result(row, card, scores, index, &exams.measuring_flags(index));
+        if options.intervals {
+            row.number(scores.intervals[index][0]).number(scores.intervals[index][1]);
+        }
         if options.biopsy_values {
             row.number(scores.biopsy_values[index]);
         }
         if options.explain {
-            row.number(scores.alone_risks[index]);
-            let moves = &scores.contributions[index * width..][..width];
-            let mut features: Vec<usize> = (0..width).filter(|&feature| moves[feature].abs() > 0.0).collect();
-            features.sort_by(|&a, &b| moves[b].abs().total_cmp(&moves[a].abs()));
-            for rank in 0..drivers {
-                match features.get(rank) {
-                    Some(&feature) => row.text(&card.features[feature].name).number(moves[feature]),
-                    None => row.text("").text(""),
-                };
-            }
+            fill_explanation(row, card, scores, index, drivers);
         }
     })
+}
+
+/// The baseline, the drivers' log odds, the rest and the others add up to the log odds of the risk.
+fn fill_explanation(row: &mut Row, card: &Card, scores: &Scores, index: usize, drivers: usize) {
+    let width = card.features.len();
+    let [moves, values] = [&scores.contributions, &scores.values].map(|all| &all[index * width..][..width]);
+    let mut features: Vec<usize> = (0..values.len()).filter(|&feature| moves[feature].abs() > 0.0).collect();
+    features.sort_by(|&a, &b| moves[b].abs().total_cmp(&moves[a].abs()));
+    row.number(scores.alone_risks[index]);
+    for rank in 0..drivers {
+        match features.get(rank) {
+            Some(&feature) => row.text(&card.features[feature].name).number(moves[feature]),
+            None => row.text("").text(""),
+        };
+    }
+    for rank in 0..drivers {
+        match features.get(rank).map(|&feature| (card.features[feature].level_name(values[feature]), values[feature])) {
+            Some((Some(name), _)) => row.text(name),
+            number => row.number(number.map_or(f64::NAN, |(_, value)| value)),
+        };
+    }
+    let none = if scores.baselines[index].is_nan() { f64::NAN } else { 0.0 };
+    let rest = features.iter().skip(drivers).fold(none, |sum, &feature| sum + moves[feature]);
+    row.number(scores.baselines[index]).number(rest).number(scores.from_others[index]);
 }
 
 fn print_exams(exams: &Exams, scores: &Scores) -> Result<()> {

@@ -57,7 +57,7 @@ pub struct SettingsArgs {
     /// The estimator exactly as published, with no transform, shrinkage or calibration. It can be overconfident
     #[arg(long, help_heading = "Method")]
     pub plain: bool,
-    /// How the correlation of two ROIs falls with distance [default: compound; auto tries spatial kernels too]
+    /// How the correlation of two ROIs falls with distance [default: compound; auto uses positions if they help]
     #[arg(long, value_name = "KERNEL", value_parser = one_of(Kernel::ALL, Kernel::name), help_heading = "Method")]
     pub correlation: Option<Kernel>,
     /// Average over ρ, or take the likeliest
@@ -80,6 +80,9 @@ pub struct SettingsArgs {
     /// Search forward for at most this many features
     #[arg(long, value_name = "MOST", conflicts_with = "subset", help_heading = "Method")]
     pub forward: Option<usize>,
+    /// A value that looks like a code for a missing one, such as 999, but was measured; give one for each
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true, help_heading = "Table")]
+    pub real_value: Vec<f64>,
     /// The seed of the folds and of all sampling
     #[arg(long, value_name = "S", default_value_t = 0, help_heading = "Method")]
     pub seed: u64,
@@ -112,6 +115,7 @@ impl SettingsArgs {
                 None if subsets.is_empty() => Selection::All,
                 None => Selection::Subsets(subsets),
             },
+            real_values: self.real_value.clone(),
             seed: self.seed,
             ..defaults
         })

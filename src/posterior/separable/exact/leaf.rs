@@ -56,7 +56,7 @@ impl<S: Simd> Walk<'_, '_, S> {
         let zero = f64x8::splat(self.simd, 0.0);
         let mut weights = [zero; SUBSETS];
         let mut logs = [zero; SUBSETS];
-        for group in 0..self.layout.groups {
+        for group in 0..self.packing.groups {
             let top = self.weigh(branch, group, rows, &mut logs);
             if top.simd_gt(self.top).any_true() {
                 self.top = top.reduce_max();
@@ -79,7 +79,7 @@ impl<S: Simd> Walk<'_, '_, S> {
         if self.whole {
             for (subset, &weight) in weights[..1 << rows].iter().enumerate() {
                 self.sums[branch.positives + SUBSET_SIZES[subset]].count.add(weight);
-                if (weight * f64::from(1 << self.layout.node_bits)).simd_gt(self.mode_weight).any_true() {
+                if (weight * f64::from(1 << self.packing.node_bits)).simd_gt(self.mode_weight).any_true() {
                     self.challenge_mode(branch.labels | subset, weight.to_array());
                 }
             }
@@ -91,10 +91,10 @@ impl<S: Simd> Walk<'_, '_, S> {
     fn weigh(&self, branch: &Branch, group: usize, rows: usize, logs: &mut BySubset<S>) -> f64x8<S> {
         let (simd, all) = (self.simd, (1 << rows) - 1);
         let path = &self.paths[branch.path + group];
-        let by_size = &self.ceilings[self.layout.ceiling(group, 0, branch.positives)..][..=rows];
+        let by_size = &self.ceilings[self.packing.ceiling(group, 0, branch.positives)..][..=rows];
         let mut volumes = [f64x8::splat(simd, 1.0); SUBSETS];
         for subset in 0..all + 1 {
-            logs[subset] = path.volume.get(simd) + by_size[SUBSET_SIZES[subset]].get(simd);
+            logs[subset] = path.volume.get(simd) + by_size[SUBSET_SIZES[subset]].get(simd) + self.leaf_shifts[subset];
         }
         for class in 0..2 {
             let (start, step) = branch.matrices[class];
@@ -135,10 +135,10 @@ impl<S: Simd> Walk<'_, '_, S> {
     }
 
     fn challenge_mode(&mut self, labels: usize, by_lane: [f64; LANES]) {
-        for (lane_labels, by_node) in by_lane.chunks(1 << self.layout.node_bits).enumerate() {
+        for (lane_labels, by_node) in by_lane.chunks(1 << self.packing.node_bits).enumerate() {
             let weight = by_node.iter().sum();
             if weight > self.mode_weight {
-                (self.mode, self.mode_weight) = (labels | lane_labels << self.layout.depth, weight);
+                (self.mode, self.mode_weight) = (labels | lane_labels << self.packing.depth, weight);
             }
         }
     }

@@ -30,7 +30,7 @@ const LEAF_ROIS: usize = 3;
 /// The low bits of a lane's index choose a node, and the others label the last `lane_rois` unknown ROIs. Nodes that do
 /// not fit in one vector make further groups, which walk the tree together so that a labelling's weight is whole.
 #[derive(Clone, Copy)]
-struct Layout {
+struct Packing {
     node_bits: usize,
     lane_rois: usize,
     groups: usize,
@@ -38,7 +38,7 @@ struct Layout {
     depth: usize,
 }
 
-impl Layout {
+impl Packing {
     fn new(nodes: usize, unknown: usize) -> Self {
         const BITS: usize = LANES.ilog2() as usize;
         // Lanes are better spent on nodes, which agree on what is negligible, unless many would stand empty.
@@ -66,7 +66,7 @@ struct Path {
     ratios: [Lanes; 2],
     /// power · (ν_c + k_c)/2
     exponents: [Lanes; 2],
-    /// −power · (m/2) ln(|A⁰| |A¹|)
+    /// −power · (m/2) ln(|A⁰| |A¹|), and the shifts of the positive ROIs
     volume: Lanes,
 }
 
@@ -85,6 +85,8 @@ struct Sums {
 pub struct Scratch {
     /// The unknown ROIs, followed by the known ones of the class being set up.
     rois: Vec<usize>,
+    /// Those of the unknown ROIs.
+    shifts: Vec<f64>,
     matrices: Matrices,
     /// Each class's matrices at the root, then one class's at each level below; a triangle for each group.
     arena: Vec<Entry>,
@@ -101,16 +103,18 @@ impl Scratch {
     pub fn posterior(&mut self, task: Task, pace: &mut Pace, out: &mut Posterior) -> Result<()> {
         make_room(&mut self.rois, task.weights.roi_count)?;
         self.rois.extend(task.labelled(None));
-        let layout = Layout::new(task.weights.nodes.len(), self.rois.len());
-        let Layout { groups, depth, .. } = layout;
+        make_room(&mut self.shifts, task.weights.roi_count)?;
+        self.shifts.extend(self.rois.iter().map(|&roi| task.weights.shift(roi)));
+        let packing = Packing::new(task.weights.nodes.len(), self.rois.len());
+        let Packing { groups, depth, .. } = packing;
         let below_root = (groups * (LEAF_ROIS..depth).map(triangle).sum::<usize>()).max(triangle(self.rois.len()));
         grow(&mut self.arena, 2 * groups * triangle(depth) + below_root)?;
         grow(&mut self.paths, 2 * groups * (depth + 1))?;
         grow(&mut self.peaks, depth)?;
-        grow(&mut self.ceilings, layout.ceiling(groups, 0, 0))?;
+        grow(&mut self.ceilings, packing.ceiling(groups, 0, 0))?;
         grow(&mut self.sums, depth + 1)?;
         self.sums[..=depth].fill(Sums::default());
-        dispatch!(task.level, simd => self.run(simd, task, layout, pace, out))
+        dispatch!(task.level, simd => self.run(simd, task, packing, pace, out))
     }
 
     #[inline(always)]
@@ -118,17 +122,17 @@ impl Scratch {
         &mut self,
         simd: S,
         task: Task,
-        layout: Layout,
+        packing: Packing,
         pace: &mut Pace,
         out: &mut Posterior,
     ) -> Result<()> {
         let sizes = [false, true].map(|label| task.known.iter().filter(|&&known| known == Some(label)).count());
-        for group in 0..layout.groups {
-            self.plant(simd, task, layout, group, sizes, pace)?;
+        for group in 0..packing.groups {
+            self.plant(simd, task, packing, group, sizes, pace)?;
         }
-        let (shift, mode) = Walk::run(simd, task, layout, self, pace)?;
+        let (shift, mode) = Walk::run(simd, task, packing, self, pace)?;
 
-        let Layout { depth, lane_rois, .. } = layout;
+        let Packing { depth, lane_rois, .. } = packing;
         let by_lane = self.sums[depth].branch;
         let total = by_lane.get(simd).reduce_sum();
         out.log_total = shift + total.ln();
@@ -138,7 +142,7 @@ impl Scratch {
         for (place, &roi) in self.rois[..depth + lane_rois].iter().enumerate() {
             let positive = match place.checked_sub(depth) {
                 None => self.sums[place].positive.get(simd).reduce_sum(),
-                Some(bit) => (0..LANES).map(|lane| (layout.labels(lane) >> bit & 1) as f64 * by_lane.0[lane]).sum(),
+                Some(bit) => (0..LANES).map(|lane| (packing.labels(lane) >> bit & 1) as f64 * by_lane.0[lane]).sum(),
             };
             out.risks[roi] = (positive / total).min(1.0);
             if task.whole {
@@ -148,7 +152,7 @@ impl Scratch {
         if task.whole {
             for (positives, sums) in self.sums[..=depth].iter().enumerate() {
                 for (lane, weight) in sums.count.0.iter().enumerate() {
-                    let share = &mut out.counts[sizes[1] + positives + layout.labels(lane).count_ones() as usize];
+                    let share = &mut out.counts[sizes[1] + positives + packing.labels(lane).count_ones() as usize];
                     *share = (*share + weight / total).min(1.0);
                 }
             }

@@ -1,6 +1,6 @@
 //! The root of the tree: the matrices given the known labels and each lane's own, and the ceilings.
 
-use super::{LEAF_ROIS, Layout, Path, Scratch};
+use super::{LEAF_ROIS, Packing, Path, Scratch};
 use crate::Result;
 use crate::posterior::separable::Task;
 use crate::posterior::separable::minors::{Lanes, eliminate, ln, ln_ratio, not_finite, pivots, triangle};
@@ -14,12 +14,12 @@ impl Scratch {
         &mut self,
         simd: S,
         task: Task,
-        layout: Layout,
+        packing: Packing,
         group: usize,
         sizes: [usize; 2],
         pace: &mut Pace,
     ) -> Result<()> {
-        let (weights, Layout { depth, lane_rois, node_bits, groups }) = (task.weights, layout);
+        let (weights, Packing { depth, lane_rois, node_bits, groups }) = (task.weights, packing);
         let unknown = depth + lane_rois;
         let index = |lane: usize| (group << node_bits) + (lane & ((1 << node_bits) - 1));
         let nodes = std::array::from_fn(|lane| &weights.nodes[index(lane).min(weights.nodes.len() - 1)]);
@@ -37,6 +37,7 @@ impl Scratch {
             for row in (unknown..self.rois.len()).rev() {
                 let pivots = self.matrices.take(simd, row, self.rois[row], pace)?;
                 path.add(class, pivots, f64x8::splat(simd, 1.0), weights.power, volume_power);
+                path.volume.add(f64x8::splat(simd, class as f64 * weights.shift(self.rois[row])));
             }
 
             // The last of these steps leaves the root in its place. The levels below it are not yet in use.
@@ -44,8 +45,9 @@ impl Scratch {
             let spare = &self.arena[2 * groups * triangle(depth)..];
             let mut source = &self.matrices.entries[..triangle(unknown)];
             for bit in (0..lane_rois).rev() {
-                let taken = f64x8::from_fn(simd, |lane| f64::from(layout.labels(lane) >> bit & 1 == class));
+                let taken = f64x8::from_fn(simd, |lane| f64::from(packing.labels(lane) >> bit & 1 == class));
                 path.add(class, pivots(simd, source, depth + bit), taken, weights.power, volume_power);
+                path.volume.add(taken * (class as f64 * weights.shift(self.rois[depth + bit])));
                 let target = if bit == 0 { root } else { spare };
                 eliminate(source, depth + bit, taken, target);
                 source = target;
@@ -59,15 +61,16 @@ impl Scratch {
             for row in (0..unknown).rev() {
                 let [least, _] = self.matrices.take(simd, row, self.rois[row], pace)?;
                 if depth > LEAF_ROIS && row < depth {
-                    self.peaks[row][class] = (ln(least) * volume_power).into();
+                    self.peaks[row][class] =
+                        (ln(least) * volume_power + class as f64 * weights.shift(self.rois[row])).into();
                 }
             }
         }
         self.paths[2 * depth * groups + group] = path;
 
-        let exact = &mut self.ceilings[layout.ceiling(group, 0, 0)..][..=depth];
+        let exact = &mut self.ceilings[packing.ceiling(group, 0, 0)..][..=depth];
         for (lane, node) in nodes.iter().enumerate() {
-            let first = sizes[1] + layout.labels(lane).count_ones() as usize;
+            let first = sizes[1] + packing.labels(lane).count_ones() as usize;
             // A lane past the last node repeats it, with no weight.
             let padding = if index(lane) < weights.nodes.len() { 0.0 } else { f64::NEG_INFINITY };
             for (positives, ceiling) in (first..).zip(exact.iter_mut()) {
@@ -80,19 +83,19 @@ impl Scratch {
             }
         }
         if depth > LEAF_ROIS {
-            self.raise_ceilings(simd, layout, group);
+            self.raise_ceilings(simd, packing, group);
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn raise_ceilings<S: Simd>(&mut self, simd: S, layout: Layout, group: usize) {
-        for left in 1..layout.depth {
+    fn raise_ceilings<S: Simd>(&mut self, simd: S, packing: Packing, group: usize) {
+        for left in 1..packing.depth {
             let [negative, positive] = self.peaks[left - 1];
-            for positives in 0..=layout.depth - left {
-                let below: &[Lanes] = &self.ceilings[layout.ceiling(group, left - 1, positives)..];
+            for positives in 0..=packing.depth - left {
+                let below: &[Lanes] = &self.ceilings[packing.ceiling(group, left - 1, positives)..];
                 let most = (below[0].get(simd) + negative.get(simd)).max(below[1].get(simd) + positive.get(simd));
-                self.ceilings[layout.ceiling(group, left, positives)] = most.into();
+                self.ceilings[packing.ceiling(group, left, positives)] = most.into();
             }
         }
     }

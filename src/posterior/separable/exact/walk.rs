@@ -1,6 +1,6 @@
 //! The walk from the root down to the leaves.
 
-use super::{LEAF_ROIS, Layout, Path, Scratch, Sums};
+use super::{LEAF_ROIS, Packing, Path, Scratch, Sums};
 use crate::Result;
 use crate::numeric::lanes::LANES;
 use crate::posterior::separable::Task;
@@ -14,11 +14,14 @@ const NEGLIGIBLE_NATS: f64 = 30.0;
 
 pub(super) struct Walk<'a, 'w, S: Simd> {
     pub simd: S,
-    pub layout: Layout,
+    pub packing: Packing,
     pub whole: bool,
     pub power: f64,
     /// −power · m/2
     pub volume_power: f64,
+    shifts: &'a [f64],
+    /// The summed shifts of each subset of the last ROIs.
+    pub leaf_shifts: [f64; 1 << LEAF_ROIS],
     pub arena: &'a [Entry],
     pub paths: &'a mut [Path],
     pub ceilings: &'a [Lanes],
@@ -56,15 +59,19 @@ pub(super) struct Branch {
 impl<S: Simd> Walk<'_, '_, S> {
     /// Fills in the sums. Returns the log of their unit, and the mode as a bit for each unknown ROI.
     #[inline(always)]
-    pub fn run(simd: S, task: Task, layout: Layout, scratch: &mut Scratch, pace: &mut Pace) -> Result<(f64, usize)> {
-        let Layout { depth, groups, .. } = layout;
+    pub fn run(simd: S, task: Task, packing: Packing, scratch: &mut Scratch, pace: &mut Pace) -> Result<(f64, usize)> {
+        let Packing { depth, groups, .. } = packing;
         let term_bits = depth + (groups * LANES).next_power_of_two().ilog2() as usize;
         let mut walk = Walk {
             simd,
-            layout,
+            packing,
             whole: task.whole,
             power: task.weights.power,
             volume_power: -0.5 * task.weights.power * task.weights.dimension as f64,
+            shifts: &scratch.shifts,
+            leaf_shifts: std::array::from_fn(|subset| {
+                (0..depth.min(LEAF_ROIS)).map(|row| (subset >> row & 1) as f64 * scratch.shifts[row]).sum()
+            }),
             arena: &scratch.arena,
             paths: &mut scratch.paths,
             ceilings: &scratch.ceilings,
@@ -116,7 +123,7 @@ impl<S: Simd> Walk<'_, '_, S> {
 
     #[inline(always)]
     fn fork_body(&mut self, branch: &Branch, row: usize) -> Result<()> {
-        let (simd, groups) = (self.simd, self.layout.groups);
+        let (simd, groups) = (self.simd, self.packing.groups);
         let (one, size) = (f64x8::splat(simd, 1.0), triangle(row));
         self.pace.reach(branch.share);
         self.pace.spend(groups * (2_000 + 8 * size))?;
@@ -159,15 +166,16 @@ impl<S: Simd> Walk<'_, '_, S> {
     /// B exceeds A, so a further ROI can only lower a ratio; what else it can add is in the ceiling.
     #[inline(always)]
     fn extend(&mut self, branch: &Branch, row: usize, class: usize) -> f64 {
-        let (simd, groups) = (self.simd, self.layout.groups);
+        let (simd, groups) = (self.simd, self.packing.groups);
         let (start, step) = branch.matrices[class];
         let mut bound = f64x8::splat(simd, f64::NEG_INFINITY);
         for group in 0..groups {
             let mut path = self.paths[branch.path + group];
             let pivots = pivots(simd, &self.arena[start + group * step..], row);
             path.add(class, pivots, f64x8::splat(simd, 1.0), self.power, self.volume_power);
+            path.volume.add(f64x8::splat(simd, class as f64 * self.shifts[row]));
             self.paths[(2 * row + class) * groups + group] = path;
-            let mut most = self.ceilings[self.layout.ceiling(group, row, branch.positives + class)].get(simd);
+            let mut most = self.ceilings[self.packing.ceiling(group, row, branch.positives + class)].get(simd);
             most = path.exponents[0].get(simd).mul_add(path.ratios[0].get(simd), most + path.volume.get(simd));
             bound = bound.max(path.exponents[1].get(simd).mul_add(path.ratios[1].get(simd), most));
         }

@@ -91,7 +91,15 @@ impl Beam {
         pace: &mut Pace,
     ) -> Result<bool> {
         let others = self.field.load_block(whole, state, members, pace)?;
-        self.filter.extend(scene, &mut self.field, others, 0..members.len(), BEAM_WIDTH, Thinning::Greedy, pace)?;
+        self.filter.extend(
+            scene,
+            &mut self.field,
+            others,
+            members.iter().copied().enumerate(),
+            BEAM_WIDTH,
+            Thinning::Greedy,
+            pace,
+        )?;
         let mut present = Labels::default();
         for (position, &place) in members.iter().enumerate() {
             present.set(position, state.labels.get(place));
@@ -120,7 +128,15 @@ mod tests {
         let correlation =
             Correlation::Matrix((0..N * N).map(|at| 0.7f64.powi((at / N).abs_diff(at % N) as i32)).collect());
         let nodes = vec![Node { log_weight: 0.0, correlation, classes: [class(-0.15), class(0.15)] }];
-        let weights = Weights { roi_count: N, dimension: 1, log_odds: 0.2, power: 1.0, distances: vec![], nodes };
+        let weights = Weights {
+            roi_count: N,
+            dimension: 1,
+            log_odds: 0.2,
+            shifts: (0..N).map(|roi| (roi as f64).cos()).collect(),
+            power: 1.0,
+            distances: vec![],
+            nodes,
+        };
         let task = Task { weights: &weights, known: &[], whole: false, level: fearless_simd::Level::new() };
         let (pace, mut want) =
             (&mut Pace::new(crate::Progress::NONE), Posterior { risks: vec![0.0; N], ..Posterior::default() });

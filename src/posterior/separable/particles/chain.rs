@@ -53,7 +53,8 @@ impl<'a, 'w> Chain<'a, 'w> {
         let [negative, positive] = [0, 1].map(|class| {
             let is_in = choice.own == Some(class);
             let ratio = self.state.ratios[class] - f64::from(is_in) * choice.ratios[class];
-            let (constant, slope) = self.scene.joining(class, self.state.sizes[class] - usize::from(is_in), ratio);
+            let (constant, slope) =
+                self.scene.joining(choice.place, class, self.state.sizes[class] - usize::from(is_in), ratio);
             constant + slope * choice.ratios[class]
         });
         let weights = self.scene.task.weights;

@@ -28,11 +28,11 @@ impl Scene<'_> {
     /// An ROI that joins `size` others in `class`, whose ln(|A|/|B|) is `ratio`, adds to the log weight
     /// `constant + slope · ln(a/b) − power · (m/2) ln a`, where a and b are its pivots. Returns the constant and slope.
     #[inline(always)]
-    pub fn joining(&self, class: usize, size: usize, ratio: f64) -> (f64, f64) {
+    pub fn joining(&self, place: usize, class: usize, size: usize, ratio: f64) -> (f64, f64) {
         let (weights, terms) = (self.task.weights, &self.node.classes[class]);
         let step = terms.size_terms[size + 1] - terms.size_terms[size] + 0.5 * ratio;
         let slope = 0.5 * weights.power * (terms.nu + (size + 1) as f64);
-        (class as f64 * weights.log_odds + weights.power * step, slope)
+        (class as f64 * (weights.log_odds + weights.shift(self.order.rois[place])) + weights.power * step, slope)
     }
 }
 

@@ -50,19 +50,20 @@ impl Filter {
         thinning: Thinning,
         pace: &mut Pace,
     ) -> Result<f64> {
-        let route = scene.order.route.iter().copied();
+        let route = scene.order.route.iter().map(|&place| (place, place));
         let gain = self.extend(scene, field, Labelling::default(), route, count, thinning, pace)?;
         Ok(scene.node.log_size_weight(scene.task.weights, [0, 0]) + gain)
     }
 
     /// Adds the places of `route` to `start`, and returns the log of the factor by which they raise its weight.
+    /// Each follows the index by which `field` and the particles know it.
     #[expect(clippy::too_many_arguments)]
     pub fn extend(
         &mut self,
         scene: Scene,
         field: &mut dyn Field,
         start: Labelling,
-        route: impl Iterator<Item = usize>,
+        route: impl Iterator<Item = (usize, usize)>,
         count: usize,
         mut thinning: Thinning,
         pace: &mut Pace,
@@ -72,10 +73,10 @@ impl Filter {
         refill(&mut self.weights, 1, 1.0)?;
         self.fullness = 0.0;
         let mut log_unit = 0.0;
-        for place in route {
+        for (index, place) in route {
             let child_count = 2 * self.particles.len();
             refill(&mut self.pivots, padded(child_count), [1.0; 2])?;
-            field.predict(place, &self.particles, &mut self.pivots[..child_count], pace)?;
+            field.predict(index, &self.particles, &mut self.pivots[..child_count], pace)?;
             self.start_weights(scene, place)?;
             log_unit += dispatch!(scene.task.level, simd => self.finish_weights(simd, scene));
 
@@ -95,8 +96,8 @@ impl Filter {
             if self.children.is_empty() || !log_unit.is_finite() {
                 return Err(not_finite());
             }
-            field.advance(place, &self.children, &self.pivots[..child_count], pace)?;
-            self.adopt_children(place)?;
+            field.advance(index, &self.children, &self.pivots[..child_count], pace)?;
+            self.adopt_children(index)?;
             pace.spend(75 * child_count + 500)?;
         }
         Ok(log_unit + self.weights.iter().sum::<f64>().ln())
@@ -134,7 +135,7 @@ impl Filter {
                     self.pivots[child] = [1.0; 2];
                     continue;
                 }
-                let joining = scene.joining(class, particle.sizes[class], particle.ratios[class]);
+                let joining = scene.joining(place, class, particle.sizes[class], particle.ratios[class]);
                 // The parent's weight waits in the place of the ratio.
                 (self.child_weights[child], self.slopes[child], self.ratios[child]) = (joining.0, joining.1, weight);
             }

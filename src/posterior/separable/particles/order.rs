@@ -50,7 +50,7 @@ impl Order {
         for other in 0..n {
             self.rois[other] = other;
             let label = task.label(other).map_or(0, |label| 1 + u64::from(label));
-            let hash = features(task, other).iter().copied().fold(label, scramble);
+            let hash = features(task, other).iter().copied().fold(scramble(label, task.weights.shift(other)), scramble);
             for (roi, sum) in self.surroundings.iter_mut().enumerate() {
                 let apart = if roi == other { 0.0 } else { remoteness(task, other, roi) };
                 *sum = sum.wrapping_add(scramble(hash, apart));
@@ -60,7 +60,8 @@ impl Order {
             let pairs = features(task, first).iter().zip(features(task, second));
             let by_features = pairs.fold(std::cmp::Ordering::Equal, |order, (a, b)| order.then(a.total_cmp(b)));
             let by_label = task.label(first).cmp(&task.label(second));
-            by_label.then(by_features).then(self.surroundings[first].cmp(&self.surroundings[second]))
+            let by_shift = task.weights.shift(first).total_cmp(&task.weights.shift(second));
+            by_label.then(by_features).then(by_shift).then(self.surroundings[first].cmp(&self.surroundings[second]))
         });
         Ok(())
     }
@@ -75,6 +76,7 @@ impl Order {
         let (first, second) = (self.rois[first], self.rois[second]);
         let mut others = (0..self.rois.len()).filter(|&roi| roi != first && roi != second);
         features(task, first) == features(task, second)
+            && task.weights.shift(first) == task.weights.shift(second)
             && others.all(|roi| remoteness(task, first, roi) == remoteness(task, second, roi))
     }
 

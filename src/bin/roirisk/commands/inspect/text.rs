@@ -3,7 +3,7 @@
 use crate::output::{aligned, printable, rounded};
 use roirisk::measure::Recipe;
 use roirisk::method::{Estimate, SeparablePosterior};
-use roirisk::model::{Card, Model, Validation};
+use roirisk::model::{Card, FeatureCard, Model, Validation};
 
 /// Longer lists are cut, and `--json` has the rest.
 const MOST_LINES: usize = 60;
@@ -51,13 +51,21 @@ pub fn describe(model: &Model) -> String {
             ("most ROIs an exam", model.max_rois().to_string()),
         ],
     );
-    let features = card.features.iter().map(|feature| {
+    let name = |feature: &FeatureCard| {
+        format!("{}{}", feature.name, if feature.is_per_patient { " (of the patient)" } else { "" })
+    };
+    let (numbers, categories): (Vec<_>, Vec<_>) = card.features.iter().partition(|feature| feature.levels.is_empty());
+    let numbers = numbers.into_iter().map(|feature| {
         let [lowest, median, highest] = [feature.lowest, feature.median, feature.highest].map(rounded);
-        [feature.name.clone(), lowest, median, highest, feature.unit.clone()]
+        [name(feature), lowest, median, highest, feature.unit.clone()]
     });
-    text += &section("Features in training", Some(["name", "lowest", "median", "highest", "unit"]), features);
+    text += &section("Features in training", Some(["name", "lowest", "median", "highest", "unit"]), numbers);
+    let categories = categories.into_iter().map(|feature| [name(feature), feature.levels.join(" | ")]);
+    text += &section("Categories", Some(["name", "levels"]), categories);
     text += &describe_recipe(card);
     text += &section("Extractor settings", None, card.extractor_settings.iter().cloned().map(<[String; 2]>::from));
+    let sentences = model.agreement().into_iter().flat_map(|agreement| agreement.in_words()).map(|line| [line]);
+    text += &section("How a patient's labels agree, beyond what the features say", None, sentences);
     if let Some(posterior) = model.separable_posterior() {
         text += &describe_posterior(&posterior, &card.classes);
     }

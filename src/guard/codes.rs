@@ -1,0 +1,59 @@
+//! Finds the codes for a missing value, such as −999, that a training table did not declare.
+
+use super::fit::Spread;
+use super::rules;
+use crate::cohort::Cohort;
+use crate::numeric::summary::extremes;
+use std::collections::{BTreeSet, HashMap};
+
+/// A value of one feature that cannot be a measurement, judged by the rest of its column. It is never one of `real`.
+pub fn find(cohort: &Cohort, feature: usize, real: &[f64]) -> Option<f64> {
+    let values = cohort.measured(feature);
+    let is_shaped =
+        |value: f64| value.abs() > rules::HUGE || rules::CODES.contains(&value) || rules::MORE_CODES.contains(&value);
+    let (mut shaped, rest): (Vec<f64>, Vec<f64>) =
+        values.iter().partition(|&&value| is_shaped(value) && !real.contains(&value));
+    if rest.is_empty() || shaped.iter().filter(|value| value.abs() > rules::HUGE).count() > rest.len() {
+        return None;
+    }
+    let (low, high) = extremes(&rest);
+    let mut distinct = BTreeSet::new();
+    let is_varied =
+        rest.iter().any(|value| distinct.insert(value.to_bits()) && distinct.len() >= rules::ENOUGH_DISTINCT);
+    let patients_with = |value: f64| {
+        let exams = cohort.exams().iter().filter(|exam| exam.rows.clone().any(|row| cohort.row(row)[feature] == value));
+        exams.map(|exam| exam.patient).collect::<BTreeSet<_>>().len()
+    };
+
+    shaped.sort_by(f64::total_cmp);
+    for run in shaped.chunk_by(|a, b| a == b) {
+        let (code, gap) = (run[0], (run[0] - high).max(low - run[0]));
+        let is_apart = match code.abs() {
+            size if size > rules::HUGE => size > rules::HUGE.sqrt() * high.abs().max(low.abs()),
+            // A rating may well run from −1, but a continuous measurement does not leave 0 for it alone.
+            size if size < 10.0 => is_varied && low >= 0.0,
+            _ => {
+                gap > high - low && (is_varied || gap > rules::LEAST_SPAN * (high - low))
+                    || is_varied && code < 0.0 && low >= 0.0
+            }
+        };
+        let is_spike = || {
+            let mut counts = HashMap::<u64, usize>::new();
+            rest.iter()
+                .filter(|&&value| value != 0.0)
+                .for_each(|value| *counts.entry(value.to_bits()).or_default() += 1);
+            run.len() >= rules::SPIKE * counts.into_values().max().unwrap_or(0)
+                && patients_with(code) >= rules::REPEATED
+        };
+        if is_apart || (is_varied && rules::CODES.contains(&code) && is_spike()) {
+            return Some(code);
+        }
+    }
+
+    // A code of any other shape shows as an end of the range that is repeated, and that the rest make impossible.
+    [low, high].into_iter().filter(|&end| is_varied && end != 0.0 && !real.contains(&end)).find(|&end| {
+        let others: Vec<f64> = rest.iter().copied().filter(|&value| value != end).collect();
+        let is_repeated = rest.len() - others.len() >= rules::REPEATED && others.len() >= rules::ENOUGH_VALUES;
+        is_repeated && Spread::of(others).limits(1).conceivable.excludes(end) && patients_with(end) >= rules::REPEATED
+    })
+}
