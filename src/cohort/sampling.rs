@@ -10,10 +10,15 @@ use std::collections::BTreeSet;
 /// The share of an ROI's weight that it has in a part of its exam.
 const PARTS_WEIGHT: f64 = 0.3;
 
+/// Exams of one class are lacking if there are this many standard errors fewer than independent labels would give.
+const LACKING_ERRORS: f64 = 2.0;
+/// The share of that lack which is made up.
+const MADE_UP: f64 = 1.0;
+
 /// A cohort's exams, followed by parts of them.
 pub struct Parts {
     pub exams: Cohort,
-    /// For each exam. Those in which an ROI stands sum to 1.
+    /// For each exam. Those in which an ROI stands sum to 1, but for the parts of one class.
     pub weights: Vec<f64>,
     /// Where each ROI stood in the cohort.
     pub rows: Vec<usize>,
@@ -70,7 +75,10 @@ impl Cohort {
 
     /// Each exam whole, and then cut at random into parts whose sizes are even on the log scale. A reader marks the ROIs
     /// that they choose, so what is learnt must hold for any subset, and not only for exams as the cohort has them.
-    pub fn with_parts(&self, seed: u64) -> Parts {
+    ///
+    /// If `all`, which these exams are from, lacks patients free of disease, each exam's negative ROIs stand in for them
+    /// as one more part. So no method learns that somebody must have it.
+    pub fn with_parts(&self, all: &Self, seed: u64) -> Parts {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let whole = |exam: &Exam| (exam.patient, exam.group, exam.rows.clone().collect::<Vec<_>>());
         let mut exams: Vec<_> = self.exams().iter().map(whole).collect();
@@ -85,7 +93,33 @@ impl Cohort {
                 weights.push(PARTS_WEIGHT);
             }
         }
+        for (class, weight) in
+            [false, true].map(|class| (class, all.lack_of(class))).into_iter().filter(|own| own.1 > 0.0)
+        {
+            for (patient, group, mut rows) in self.exams().iter().filter(|exam| self.is_mixed(exam)).map(whole) {
+                rows.retain(|&row| self.labels()[row] == class);
+                exams.push((patient, group, rows));
+                weights.push(weight);
+            }
+        }
         let rows = exams.iter().flat_map(|exam| &exam.2).copied().collect();
         Parts { exams: self.gather(exams), weights, rows, whole_exams: self.exams().len(), whole_rois: self.len() }
+    }
+
+    fn is_mixed(&self, exam: &Exam) -> bool {
+        self.labels()[exam.rows.clone()].windows(2).any(|pair| pair[0] != pair[1])
+    }
+
+    /// How many exams that are all of one class are lacking, for each that has both.
+    fn lack_of(&self, class: bool) -> f64 {
+        let share = if class { self.prevalence() } else { 1.0 - self.prevalence() };
+        let (mut lack, mut variance, mut mixed) = (0.0, 0.0, 0.0);
+        for exam in self.exams().iter().filter(|exam| exam.rows.len() > 1) {
+            let chance = share.powi(exam.rows.len() as i32);
+            lack += chance - f64::from(!self.is_mixed(exam) && self.labels()[exam.rows.start] == class);
+            variance += chance * (1.0 - chance);
+            mixed += f64::from(self.is_mixed(exam));
+        }
+        if mixed > 0.0 && lack > LACKING_ERRORS * f64::sqrt(variance) { MADE_UP * lack / mixed } else { 0.0 }
     }
 }

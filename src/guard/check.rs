@@ -257,7 +257,7 @@ fn judge_sizes<S: Simd>(simd: S, relations: &[Relation], rows: &Rows) -> Result<
         }
     }
     let worst = arg_max(relations.iter().zip(least).map(|(relation, least)| least / relation.deviation));
-    if least[worst] > relations[worst].impossible {
+    if relations.iter().zip(least).any(|(relation, least)| least > relation.impossible) {
         return Err(rows.refusal(relations[worst].feature, Cause::Unrelated));
     }
     Ok((least[worst] > relations[worst].suspect).then_some(relations[worst].feature))

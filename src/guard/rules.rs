@@ -33,9 +33,9 @@ pub fn suspect_residual(deviation: f64, largest: f64) -> f64 {
     (6.0 * deviation).max(1.2 * largest).max(1.0)
 }
 
-/// The residual at which the patient is refused. The least slip of unit is tenfold, and this asks for fivefold.
+/// The residual at which the patient is refused. It is at least threefold, which a slip in two sizes leaves in a third.
 pub fn impossible_residual(deviation: f64, largest: f64) -> f64 {
-    (9.0 * deviation).max(2.0 * largest).max(1.6)
+    (9.0 * deviation).max(2.0 * largest).max(1.1)
 }
 
 /// ROIs that lie this many times further apart than is ordinary are in micrometres, or in two frames of reference.
@@ -92,7 +92,7 @@ mod training {
     /// Chance passes it about once in 4,000 values.
     pub const ORDINARY: Reach = Reach { deviations: 3.5, factor: 1.5 };
     /// For a lone ROI, and for several. Chance should never pass it, and a tenfold slip of a steady feature does.
-    pub const POSSIBLE: [Reach; 2] = [Reach { deviations: 6.0, factor: 5.0 }, Reach { deviations: 5.3, factor: 5.0 }];
+    pub const POSSIBLE: [Reach; 2] = [Reach { deviations: 5.2, factor: 5.0 }, Reach { deviations: 4.6, factor: 5.0 }];
     /// Toward 0, for a positive feature that could yet pass through it. Likewise for a lone ROI, and for several.
     pub const VANISHING: [Reach; 2] =
         [Reach { deviations: 10.0, factor: 100.0 }, Reach { deviations: 7.0, factor: 100.0 }];
@@ -110,7 +110,9 @@ mod training {
     pub const SPAN_DEVIATIONS: f64 = 5.5;
     /// ...and at least this many times its furthest value. For a normal feature it is some 16 standard deviations.
     pub const LEAST_SPAN: f64 = 5.0;
+    /// What is ordinary ends at this share of the span, or so many times the furthest value if that is less.
     pub const ORDINARY_SPANS: f64 = 0.5;
+    pub const ORDINARY_FURTHEST: f64 = 3.0;
     pub const POSSIBLE_SPANS: f64 = 1.5;
     /// Values within this ratio of the median are not in other units, however unusual they are.
     pub const SAME_UNITS_RATIO: f64 = 3.0;

@@ -22,7 +22,7 @@ pub struct Card {
     /// The default cost of a miss, α. A false alarm costs 1 − α.
     pub alpha: f64,
     pub counts: Counts,
-    /// The methods that were compared, best first.
+    /// The methods that were compared: the heaviest first, and then by their loss.
     pub candidates: Vec<Candidate>,
     /// The feature subsets that were compared, in the order tried.
     pub subsets: Vec<SubsetScore>,

@@ -16,6 +16,7 @@ use crate::model::input::Binding;
 use crate::model::predictor::Predictor;
 use crate::model::uncertainty::Uncertainty;
 use crate::model::{Candidate, FeatureCard, SubsetScore};
+use crate::numeric::special::logit;
 use std::borrow::Cow;
 
 /// How many times one fit advances its meter.
@@ -66,7 +67,7 @@ impl Fit {
         components.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let is_joint = !settings.plain && components.iter().any(|component| component.fitted.is_joint());
         let guard = Guard::fit(Training {
-            raw: all,
+            raw: &cohort,
             numbers: &prepared.binding.columns[..prepared.binding.numbers()],
             standard: &prepared.cohort,
             compared: &prepared.columns_where(|column: &Column| is_joint && column.is_measure()),
@@ -115,11 +116,13 @@ fn choose(
             components.extend((weight > 0.0).then_some(Component { weight, ..component }));
         }
     }
+    choice.candidates.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     if mixture.doubt > 0.0 {
         // Labels agree within a patient whether or not the features say anything.
         let field = components.iter().find(|component| matches!(component.fitted, Fitted::Field(_)));
         let blind = field.map_or_else(prevalence_alone, |field| Component { power: 0.0, ..field.clone() });
-        components.push(Component { weight: mixture.doubt, ..blind });
+        let offset = logit(mixture.blind_risk(prepared.predictor.prevalence)) - prepared.predictor.log_odds();
+        components.push(Component { weight: mixture.doubt, offset, ..blind });
         let prevalences: Vec<f64> = comparison.outcomes.iter().map(|outcome| outcome.prevalence).collect();
         let log_loss = comparison.log_loss(&prevalences);
         choice.candidates.push(Candidate { name: "prevalence alone".into(), log_loss, weight: mixture.doubt });

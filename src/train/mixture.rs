@@ -17,7 +17,7 @@ const LEAST_WEIGHT: f64 = 0.08;
 const PRIOR_ROIS: f64 = 10.0;
 /// Positions make the host send coordinates, so they must gain this many nats and standard errors.
 const SPATIAL_NATS: f64 = 1.5;
-const SPATIAL_ERRORS: f64 = 1.5;
+const SPATIAL_ERRORS: f64 = 1.0;
 /// The weights have settled well before this.
 const MIXING_STEPS: usize = 150;
 /// With no sign of signal, the methods keep this share, so that the risks keep their order.
@@ -27,7 +27,9 @@ const TRUSTED_ERRORS: f64 = 2.0;
 /// From this many candidates on, the best of them gains through luck alone: so many errors for each factor e more.
 const LUCKY_CANDIDATES: f64 = 8.0;
 const LUCKY_ERRORS: f64 = 1.5;
-/// A cohort of n ROIs cannot show that a mistake is rarer than 1 in n + 2. Above this n that no longer matters.
+/// A cohort of n ROIs cannot show that a mistake is rarer than this many in n + 2 (Laplace's rule of succession)...
+const UNSEEN_MISTAKES: f64 = 1.0;
+/// ...which no longer matters from this n on.
 const FEW_ROIS: f64 = 200.0;
 
 pub struct Mixture {
@@ -35,6 +37,8 @@ pub struct Mixture {
     pub weights: Vec<f64>,
     /// The share that goes to the prevalence alone.
     pub doubt: f64,
+    /// The part of that share which gives even odds instead.
+    pub even: f64,
     /// Whether the candidates clearly beat the prevalence alone.
     pub has_signal: bool,
     /// For each outcome.
@@ -50,7 +54,7 @@ impl Mixture {
             .iter()
             .zip(&weights)
             .for_each(|(entry, &weight)| add_scaled(&mut risks, weight, &entry.calibrated.risks));
-        let mut mixture = Self { weights, doubt: 0.0, has_signal: true, risks };
+        let mut mixture = Self { weights, doubt: 0.0, even: 0.0, has_signal: true, risks };
         if !plain {
             mixture.hedge(comparison);
         }
@@ -65,10 +69,16 @@ impl Mixture {
         let Total { sum, error } = Total::by_patient(outcomes.iter().zip(&self.risks).map(gain));
         let errors = sum / error - LUCKY_ERRORS * (entries.len() as f64 / LUCKY_CANDIDATES).ln().max(0.0);
         let trust = if errors.is_nan() { 0.0 } else { (1.0 + errors / TRUSTED_ERRORS) / 2.0 }.clamp(LEAST_TRUST, 1.0);
-        let unseen = if comparison.rois() < FEW_ROIS { (comparison.rois() + 2.0).recip() } else { 0.0 };
-        (self.doubt, self.has_signal) = (unseen.max(1.0 - trust), trust == 1.0);
+        self.even = if comparison.rois() < FEW_ROIS { 2.0 * UNSEEN_MISTAKES / (comparison.rois() + 2.0) } else { 0.0 };
+        (self.doubt, self.has_signal) = (self.even.max(1.0 - trust), trust == 1.0);
         self.weights.iter_mut().for_each(|weight| *weight *= 1.0 - self.doubt);
-        self.risks.iter_mut().zip(outcomes).for_each(|(risk, roi)| *risk += self.doubt * (roi.prevalence - *risk));
+        let hedged = |(risk, roi): (&f64, &Outcome)| risk + self.doubt * (self.blind_risk(roi.prevalence) - risk);
+        self.risks = self.risks.iter().zip(outcomes).map(hedged).collect();
+    }
+
+    /// The risk that the share in doubt gives to every ROI.
+    pub fn blind_risk(&self, prevalence: f64) -> f64 {
+        prevalence + if self.even > 0.0 { self.even / self.doubt * (0.5 - prevalence) } else { 0.0 }
     }
 
     /// The α at which a new positive ROI is found with at least this probability, as far as the folds can tell.

@@ -169,7 +169,8 @@ impl Column<'_> {
         });
         let log_choices = |all: f64, some: f64| lgamma(all + 1.0) - lgamma(some + 1.0) - lgamma(all - some + 1.0);
         let all = negative + positive;
-        let log_rules = (kinds - 1) as f64 * std::f64::consts::LN_2 + log_choices(all, (slips as f64).min(all / 2.0));
+        let log_rules =
+            kinds.saturating_sub(1) as f64 * std::f64::consts::LN_2 + log_choices(all, (slips as f64).min(all / 2.0));
         log_choices(all, positive) - log_rules > (TABLES_PER_FALSE_LEAK * self.cohort.width() as f64).ln()
     }
 }

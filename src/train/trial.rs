@@ -57,7 +57,7 @@ impl Held {
     pub fn new(cohort: &Cohort, (folds, fold): (&Folds, usize), prevalence: f64, seed: u64) -> Self {
         let own = cohort.exams().iter().filter(|exam| folds.of_group(exam.group) == Some(fold));
         let own: Vec<usize> = own.flat_map(|exam| exam.rows.clone()).collect();
-        let Parts { exams, weights, rows, whole_rois, .. } = folds.held_out(cohort, fold).with_parts(seed);
+        let Parts { exams, weights, rows, whole_rois, .. } = folds.held_out(cohort, fold).with_parts(cohort, seed);
         let mut outcomes = Vec::new();
         for (exam, weight) in exams.exams().iter().zip(weights) {
             outcomes.extend(exam.rows.clone().map(|at| Outcome {

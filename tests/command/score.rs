@@ -92,7 +92,9 @@ fn patient_results_explanations_and_biopsies_agree_with_conditioning() {
     let fall = loss(&scored) - first * loss(&if_yes) - (1.0 - first) * loss(&if_no);
     assert_close(&scored.numbers("biopsy_value")[..1], &[fall]);
     assert_close(&scored.numbers("risk_alone"), &folder.score(pair.csv(), "--row-per-patient").grid().numbers("risk"));
-    assert_eq!(scored.0[0].last().unwrap(), "log_odds_2");
+    let parts = ["baseline", "1", "2", "rest", "others"].map(|part| scored.numbers(&format!("log_odds_{part}"))[0]);
+    assert_close(&[1.0 / (1.0 + (-parts.iter().sum::<f64>()).exp())], &[first]);
+    assert_eq!(scored.numbers("value_1")[0], pair.numbers(&scored.column("driver_1")[0])[0]);
     assert!(scored.numbers("log_odds_1")[0].abs() > scored.numbers("log_odds_2")[0].abs());
     folder.score(pair.with("biopsy", |_| "benign".into()).csv(), "--known biopsy").partly(&["row 2", "benign"]);
 }

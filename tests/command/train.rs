@@ -8,7 +8,7 @@ fn the_default_compares_methods_and_gives_the_same_bytes_on_any_threads() {
     let folder = Folder::trained();
     let run = folder.run("train clean.csv -o one.model --threads 1").succeeds();
     assert_eq!(run.out, "");
-    run.says(&["Features (2): flow, volume", "weight", "additive", "held-out patients", "AUC", "Wrote one.model"]);
+    run.says(&["Features (2): flow, volume", "weight", "field", "held-out patients", "AUC", "Wrote one.model"]);
     folder.run("train clean.csv -o three.model --threads 3").succeeds();
     assert!(folder.read("one.model") == folder.read("three.model"));
     let card = folder.card("one.model");

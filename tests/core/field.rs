@@ -10,7 +10,7 @@ use roirisk::method::Method;
 use roirisk::metrics::{calibration_slope, log_loss};
 use roirisk::model::Model;
 use roirisk::numeric::summary::quantile;
-use roirisk::score::{Detail, Flags};
+use roirisk::score::{Detail, Flags, Scorer};
 use std::sync::{Arc, LazyLock};
 
 const PATIENT: f64 = 0.3;
@@ -120,7 +120,7 @@ fn a_default_model_takes_the_most_rois_whatever_parts_it_keeps() {
 fn intervals_of_small_cohorts_hold_the_risk_of_a_large_one() {
     let (large, new) = &*LUNG;
     let intervals = |model: &Arc<Model>| {
-        let mut scorer = scorer(model);
+        let mut scorer = Scorer::new(model.clone(), &new.schema().features).unwrap();
         let of_exam = |exam| scorer.score(new.patient(exam), Detail::Flags).unwrap().intervals().to_vec();
         new.exams().iter().flat_map(of_exam).collect::<Vec<_>>()
     };

@@ -22,6 +22,8 @@ pub struct Spread {
     reach: f64,
     /// How far from the median the tail could reach. It is infinite for a constant.
     span: f64,
+    /// How far from the median is ordinary.
+    usual: f64,
     is_clear_of_zero: bool,
     is_rarely_zero: bool,
 }
@@ -86,6 +88,11 @@ impl Spread {
             edges: [low, high],
             reach: reach(count),
             span,
+            usual: (rules::ORDINARY_SPANS * span).min(if varied < rules::ENOUGH_VARIED {
+                f64::MAX
+            } else {
+                rules::ORDINARY_FURTHEST * furthest
+            }),
             is_clear_of_zero: is_positive && varied >= rules::ENOUGH_VALUES && is_far,
             is_rarely_zero: count >= rules::RARELY_ZERO_VALUES && median > rules::RARELY_ZERO * deviation,
         }
@@ -101,12 +108,12 @@ impl Spread {
         [low.min(self.ends[0] / factor), high.max(self.ends[1] * factor).min(f64::MAX)]
     }
 
-    fn about_median(&self, spans: f64) -> [f64; 2] {
-        [-spans, spans].map(|spans| (self.median + spans * self.span).clamp(f64::MIN, f64::MAX))
+    fn about_median(&self, distance: f64) -> [f64; 2] {
+        [-distance, distance].map(|distance| (self.median + distance).clamp(f64::MIN, f64::MAX))
     }
 
     fn straight(&self, spans: f64) -> Range {
-        let ([low, high], ratio) = (self.about_median(spans), rules::SAME_UNITS_RATIO);
+        let ([low, high], ratio) = (self.about_median(spans * self.span), rules::SAME_UNITS_RATIO);
         let (least, most) = extremes(&[low, high, self.median / ratio, self.median * ratio]);
         Range { low: least, high: most, least: 0.0 }
     }
@@ -155,7 +162,7 @@ impl Spread {
         let (slack, is_positive) = (rules::slack(numbers), self.ends[0] > 0.0);
         let toward_zero = |reach: Reach| if is_positive { self.on_log_scale(reach, self.edges)[0] } else { 0.0 };
         let [lone, several] = rules::VANISHING.map(toward_zero);
-        let [low, high] = self.about_median(rules::ORDINARY_SPANS * slack);
+        let [low, high] = self.about_median(self.usual * slack);
         let fading = toward_zero(Reach { factor: rules::FADING.factor * slack, ..rules::FADING });
         let possible = self.straight(rules::POSSIBLE_SPANS);
         Limits {

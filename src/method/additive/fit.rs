@@ -20,7 +20,7 @@ impl Additive {
     /// logistic regression. It sees random parts of each exam too, so it cannot learn that every patient has disease.
     pub fn fit(cohort: &Cohort, seed: u64) -> Result<Self> {
         let (width, most_rois) = (cohort.width(), cohort.counts().most_rois);
-        let Parts { exams, weights, .. } = cohort.thinned(MOST_ROIS).with_parts(seed);
+        let Parts { exams, weights, .. } = cohort.thinned(MOST_ROIS).with_parts(cohort, seed);
         let context_at = 1 + width * (1 + CENTRES.len());
         let agreement_at = context_at + width;
 

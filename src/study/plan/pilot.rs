@@ -91,8 +91,9 @@ fn scaled_distance<'a>(
     }
     // What rounding alone would leave of a constant feature, or of one that the others determine.
     let rounding = scatter.diagonal() * 1e-10 + means[0].map(|mean| (1e-12 * mean).powi(2));
-    let factor =
-        Cholesky::new(scatter).ok().filter(|factor| (0..features).all(|f| factor.pivot(f).powi(2) > rounding[f]));
+    let factor = Cholesky::new(scatter.transpose())
+        .ok()
+        .filter(|factor| (0..features).all(|f| factor.pivot(f).powi(2) > rounding[f]));
     let factor = factor.ok_or_else(|| {
         let message = "a feature is constant within the groups, or follows from the others; leave it out";
         Error::new(ErrorKind::Numerical, message)

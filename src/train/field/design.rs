@@ -143,7 +143,7 @@ impl Basis {
 
 impl Design {
     pub fn for_training(prepared: &Prepared, basis: &Basis, cohort: &Cohort, seed: u64) -> Result<Self> {
-        let Parts { exams, weights, whole_rois, .. } = cohort.with_parts(seed);
+        let Parts { exams, weights, whole_rois, .. } = cohort.with_parts(cohort, seed);
         let (offset, mut rows) = (prepared.predictor.log_odds(), Vec::new());
         for (exam, weight) in exams.exams().iter().zip(weights) {
             rows.extend(exams.labels()[exam.rows.clone()].iter().map(|&label| Row {

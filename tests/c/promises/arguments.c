@@ -160,7 +160,7 @@ static void no_rois_is_a_patient_too(subject *s) {
   OK(roirisk_result_risks(result, NULL, 0, &error));
   OK(roirisk_result_count_distribution(result, &none, 1, &error));
   OK(roirisk_result_any_positive(result, &any, &error));
-  CHECK(none == 1 && any == 0);
+  CHECK(none == 1 && any != any);
   OK(roirisk_explain(s->scorer, patient, &explanation, &error));
   roirisk_explanation_free(explanation);
   roirisk_result_free(result);

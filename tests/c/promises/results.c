@@ -301,7 +301,7 @@ static void each_flag_has_its_name(subject *s) {
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_UNCERTAIN_LABEL), "uncertain-label"));
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_KNOWN), "known"));
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_REFUSED), "refused"));
-  CHECK(!roirisk_flag_name(ROIRISK_FLAG_REFUSED << 1) && !roirisk_flag_name(0) && !roirisk_flag_name(3));
+  CHECK(!roirisk_flag_name(ROIRISK_FLAG_REFUSED << 2) && !roirisk_flag_name(0) && !roirisk_flag_name(3));
 }
 
 const test result_tests[] = {
