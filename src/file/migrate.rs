@@ -11,8 +11,6 @@ use nalgebra::DMatrix;
 
 /// Format 1 refused one of many features from this many times outside what is possible.
 const WIDE_FACTOR: f64 = 10.0;
-/// Format 1 refused sizes only if they disagreed fivefold.
-const LEAST_IMPOSSIBLE_RESIDUAL: f64 = 1.6;
 /// Format 1 did not record how far ROIs lay from their patients' others. The limit for that is this many times the one
 /// for training at large, so that ordinary patients keep their risks.
 const STRANGENESS_SLACK: f64 = 1.5;
@@ -69,8 +67,9 @@ fn migrate_guard(guard: old::Guard, predictor: &old::Predictor) -> Result<new::G
     let shunning = guard.bounds.iter().filter(|bounds| bounds.shuns_zero).count();
     let rung = |rung: crate::guard::Rung| new::Rung { features: rung.features as u64, factor: Real(rung.factor) };
     let relation = |old::Relation { feature, weights, intercept, deviation, largest }| new::Relation {
-        suspect: Real(rules::suspect_residual(deviation.0, largest.0)),
-        impossible: Real(rules::impossible_residual(deviation.0, largest.0).max(LEAST_IMPOSSIBLE_RESIDUAL)),
+        // Format 1 worked these limits out as it scored.
+        suspect: Real((6.0 * deviation.0).max(1.2 * largest.0).max(1.0)),
+        impossible: Real((9.0 * deviation.0).max(2.0 * largest.0).max(1.6)),
         feature,
         weights,
         intercept,

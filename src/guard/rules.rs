@@ -27,17 +27,6 @@ pub fn rungs(numbers: usize, one_factor: f64, several_factor: f64) -> Vec<Rung> 
     }
 }
 
-/// The residual of a relation between sizes, in logarithms, at which the unit is suspect: 6 standard deviations, past
-/// the largest of training, and a factor e.
-pub fn suspect_residual(deviation: f64, largest: f64) -> f64 {
-    (6.0 * deviation).max(1.2 * largest).max(1.0)
-}
-
-/// The residual at which the patient is refused. It is at least threefold, which a slip in two sizes leaves in a third.
-pub fn impossible_residual(deviation: f64, largest: f64) -> f64 {
-    (9.0 * deviation).max(2.0 * largest).max(1.1)
-}
-
 /// ROIs that lie this many times further apart than is ordinary are in micrometres, or in two frames of reference.
 pub const IMPOSSIBLY_FAR: f64 = 30.0;
 
@@ -141,6 +130,17 @@ mod training {
     pub const ROWS_PER_SIZE: usize = 10;
     /// Sizes can follow exactly from each other, so their covariance is shrunk by this share.
     pub const SIZE_SHRINKAGE: f64 = 1e-4;
+
+    /// The residual of a relation between sizes, in logarithms, at which the unit is suspect: 5 standard deviations, past
+    /// the largest of training, and twofold.
+    pub fn suspect_residual(deviation: f64, largest: f64) -> f64 {
+        (5.0 * deviation).max(1.2 * largest).max(0.7)
+    }
+
+    /// The residual at which the patient is refused. It is as little as a factor e, since slips in two sizes partly cancel.
+    pub fn impossible_residual(deviation: f64, largest: f64) -> f64 {
+        (7.0 * deviation).max(1.7 * largest).max(1.0)
+    }
 
     /// With fewer spreads than this, a number of ROIs takes the limits of the one before.
     pub const ENOUGH_SPREADS: usize = 5;

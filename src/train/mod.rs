@@ -10,6 +10,7 @@ mod folds;
 mod mixture;
 mod pooling;
 mod prepared;
+mod prior;
 mod recipe;
 mod screen;
 mod select;

@@ -5,6 +5,7 @@ use super::{Selection, Settings};
 use crate::cohort::{Cohort, level, spans};
 use crate::method::Method;
 use crate::method::population::{Gappy, Population};
+use crate::method::view::View;
 use crate::model::SubsetScore;
 use crate::model::input::Binding;
 use crate::model::predictor::Predictor;
@@ -124,6 +125,18 @@ impl<'a> Prepared<'a> {
             cohort: drawn,
             subsets: Vec::new(),
         })
+    }
+
+    /// The standardised cohort with only these columns.
+    pub fn part(&self, columns: &[usize]) -> Cow<'_, Cohort> {
+        let cohort = &self.cohort;
+        if columns.len() == cohort.width() { Cow::Borrowed(cohort) } else { Cow::Owned(cohort.with_features(columns)) }
+    }
+
+    /// Up to `count` of these columns, which best tell the classes apart.
+    pub fn strongest(&self, columns: &[usize], count: usize) -> Vec<usize> {
+        let measured: Vec<f64> = columns.iter().map(|&column| self.columns[column].measured).collect();
+        View::strongest_columns(&self.part(columns), &measured, count).into_iter().map(|at| columns[at]).collect()
     }
 
     /// The places of the columns of which `holds`.

@@ -1,9 +1,9 @@
 //! The candidates that a choice of method stands for, and how those of the papers are fitted.
 
-use super::Settings;
 use super::prepared::Prepared;
+use super::{Settings, prior};
 use crate::Result;
-use crate::cohort::{Cohort, spans};
+use crate::cohort::Cohort;
 use crate::limits::{MAX_FEATURES, MAX_ROIS};
 use crate::method::additive::Additive;
 use crate::method::linear::Linear;
@@ -15,8 +15,6 @@ use crate::method::view::View;
 use crate::method::{Fitted, Kernel, Method, NARROW};
 use crate::model::component::Component;
 use crate::numeric::lanes::Padded;
-use crate::numeric::linalg::inner;
-use crate::numeric::logistic::{Regression, Ridge, Row};
 use std::borrow::Cow;
 
 /// How many axes or columns a method is given of a wide table.
@@ -30,13 +28,6 @@ const COMPARED_SEPARABLE_ROIS: usize = 10;
 const AUTO_SEPARABLE_ROIS: usize = 12;
 /// More ROIs than this say no more of a patient's effect, and the value of a biopsy costs their square.
 const AUTO_SHARED_ROIS: usize = 64;
-
-/// Where the penalty on the columns of an ROI's prior starts, and how alike their penalties are.
-const PRIOR_PRECISION: f64 = 20.0;
-const PRIOR_KINSHIP: f64 = 1.0;
-/// More of either add nothing to an ROI's prior.
-const MOST_PRIOR_COLUMNS: usize = 128;
-const MOST_PRIOR_ROIS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
@@ -166,7 +157,11 @@ impl<'a> Fitter<'a> {
         // A category or a patient's age breaks a covariance of each class, or of a patient's ROIs.
         let takes_all = plain || matches!(recipe.method, Method::Lda | Method::LdaBayes | Method::Additive);
         let columns = prepared.columns_where(|column| takes_all || column.is_measure());
-        let prior = (columns.len() < prepared.columns.len()).then(|| self.prior(&columns)).transpose()?;
+        let has_prior = columns.len() < prepared.columns.len();
+        if has_prior && self.prior.is_none() {
+            self.prior = Some(prior::fit(prepared)?);
+        }
+        let prior = self.prior.clone().filter(|_| has_prior);
         if columns.is_empty() {
             return Ok(Component { prior, ..prevalence_alone() });
         }
@@ -202,63 +197,23 @@ impl<'a> Fitter<'a> {
         Ok(Component { prior, most_joined, ..component(view.clone(), fitted) })
     }
 
-    /// What the columns other than `measures` add to an ROI's log odds, beyond what those say.
-    fn prior(&mut self, measures: &[usize]) -> Result<Padded> {
-        if let Some(prior) = &self.prior {
-            return Ok(prior.clone());
-        }
-        let prepared = self.prepared;
-        let mut others = prepared.columns_where(|column| !column.is_measure());
-        if others.len() > MOST_PRIOR_COLUMNS {
-            others = strongest(prepared, &others, MOST_PRIOR_COLUMNS);
-            others.sort_unstable();
-        }
-        let cohort = prepared.cohort.thinned(MOST_PRIOR_ROIS);
-        let lda = (!measures.is_empty()).then(|| Linear::shrunk(&cohort.with_features(measures), 0.0)).transpose()?;
-        let weights = measures.iter().copied().zip(lda.iter().flat_map(|lda| lda.weights.iter().copied()));
-        let direction = Padded::scattered(cohort.width(), weights);
-        let mut regression = Regression::new(2 + others.len()).clustered(1.0);
-        for exam in cohort.exams() {
-            for (row, &label) in exam.rows.clone().map(|row| (cohort.row(row), &cohort.labels()[row])) {
-                let terms: Vec<f64> =
-                    [1.0, inner(&direction, row)].into_iter().chain(others.iter().map(|&at| row[at])).collect();
-                regression.push(&terms, Row { cluster: exam.patient, ..Row::new(label, 1.0) });
-            }
-        }
-        let features: Vec<usize> = others.iter().map(|&column| prepared.columns[column].feature).collect();
-        let groups = spans(&features).into_iter().map(|span| 2 + span.start..2 + span.end).collect();
-        let solution = regression.fit(&[Ridge { groups, precision: PRIOR_PRECISION, kinship: Some(PRIOR_KINSHIP) }])?;
-        let weights = others.into_iter().zip(solution.coefficients.iter().skip(2).copied());
-        Ok(self.prior.insert(Padded::scattered(cohort.width(), weights)).clone())
-    }
-
     fn seen(&mut self, lens: Lens, columns: &[usize]) -> Result<&Seen<'a>> {
         let (prepared, width) = (self.prepared, columns.len());
         let made = self.views.iter().position(|seen| (seen.lens, seen.width) == (lens, width));
         if made.is_none() {
             let (view, cohort) = match lens {
                 Lens::Axes(count) if width > count => {
-                    let (view, cohort) = View::principal(&part(prepared, columns), count)?;
+                    let (view, cohort) = View::principal(&prepared.part(columns), count)?;
                     (view.among(columns, prepared.columns.len()), Cow::Owned(cohort))
                 }
                 Lens::Strongest(count) => {
-                    let columns = strongest(prepared, columns, count);
+                    let columns = prepared.strongest(columns, count);
                     (View::Columns(columns.clone()), Cow::Owned(prepared.cohort.with_features(&columns)))
                 }
-                _ => (View::All.among(columns, prepared.columns.len()), part(prepared, columns)),
+                _ => (View::All.among(columns, prepared.columns.len()), prepared.part(columns)),
             };
             self.views.push(Seen { lens, width, view, cohort });
         }
         Ok(&self.views[made.unwrap_or(self.views.len() - 1)])
     }
-}
-
-fn part<'a>(Prepared { cohort, .. }: &'a Prepared, columns: &[usize]) -> Cow<'a, Cohort> {
-    if columns.len() == cohort.width() { Cow::Borrowed(cohort) } else { Cow::Owned(cohort.with_features(columns)) }
-}
-
-/// Up to `count` of these columns.
-pub fn strongest(prepared: &Prepared, columns: &[usize], count: usize) -> Vec<usize> {
-    let measured: Vec<f64> = columns.iter().map(|&column| prepared.columns[column].measured).collect();
-    View::strongest_columns(&part(prepared, columns), &measured, count).into_iter().map(|at| columns[at]).collect()
 }

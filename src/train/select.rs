@@ -1,7 +1,7 @@
 //! Chooses features by their loss over folds. It sees only the rows that its caller is training on.
 
 use super::prepared::{Prepared, check_classes};
-use super::recipe::{Fitter, Recipe, strongest};
+use super::recipe::{Fitter, Recipe};
 use super::trial::{Held, Trial, total_loss};
 use super::{Folds, Selection, Settings};
 use crate::cohort::Cohort;
@@ -71,7 +71,7 @@ impl Judge<'_> {
     fn forward(&self, mut left: Vec<usize>, most: usize) -> Result<Tried> {
         if left.len() > MOST_TRIED {
             let prepared = Prepared::with_features(self.cohort, left, self.settings)?;
-            let columns = strongest(&prepared, &prepared.columns_where(|_| true), MOST_TRIED.max(most));
+            let columns = prepared.strongest(&prepared.columns_where(|_| true), MOST_TRIED.max(most));
             let features: BTreeSet<usize> = columns.iter().map(|&column| prepared.columns[column].feature).collect();
             left = features.into_iter().collect();
         }

@@ -79,14 +79,17 @@ fn biopsies_and_the_chance_of_any_disease_gain_from_the_agreement() {
             labels.push(own[roi]);
         }
     }
-    assert!(log_loss(&after, &labels) < 0.88 * log_loss(&before, &labels));
+    let share = log_loss(&after, &labels) / log_loss(&before, &labels);
+    // The simulation's own model, which knows each ROI's true mean, gains 15%. This asks for half of that.
+    assert!(share < 0.925, "{share}");
     assert!(log_loss(&any, &diseased) < 0.85 * log_loss(&independent, &diseased));
 }
 
 #[test]
 fn no_output_depends_on_the_order_of_the_rows() {
     for count in [6, 40, 700] {
-        let (new, mut scorer, mut order) = (tied(1, count, 4), scorer(&TIED), (0..count).collect::<Vec<_>>());
+        let new = edited(&tied(1, count, 4), |rows| rows.xyz_mm.as_mut().unwrap().iter_mut().for_each(|x| *x %= 150.0));
+        let (mut scorer, mut order) = (scorer(&TIED), (0..count).collect::<Vec<_>>());
         let mut outputs = |order: &[usize]| {
             let (rows, known) = (
                 new.gather([(0, 0, order.to_vec())]),

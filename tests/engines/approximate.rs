@@ -80,6 +80,7 @@ fn far_clusters_keep_the_risks_that_they_have_alone() {
     for (class, terms) in whole.nodes[0].classes.iter_mut().enumerate() {
         terms.whitened = parts.iter().flat_map(|part| part.nodes[0].classes[class].whitened.clone()).collect();
     }
+    whole.shifts = parts.iter().flat_map(|part| (0..size).map(|roi| *part.shifts.get(roi).unwrap_or(&0.0))).collect();
     let alone: Vec<_> = parts.iter().map(|part| Run::new(Engine::Exact).on(part).unwrap()).collect();
     let got = Run::new(Engine::Auto).on(&whole).unwrap();
     assert_near(&got, &alone.iter().flat_map(|one| one.risks.clone()).collect::<Vec<_>>(), &"clusters");

@@ -71,7 +71,7 @@ fn every_output_matches_brute_force() {
                 .unwrap();
             for biopsies in 0..count.min(4) {
                 let known: Vec<_> = (0..count).map(|roi| (roi < biopsies).then_some(truth >> roi & 1 == 1)).collect();
-                let agrees = |labelling: &usize| (labelling ^ truth) % (1 << biopsies) == 0;
+                let agrees = |labelling: &usize| (labelling ^ truth).is_multiple_of(1 << biopsies);
                 let sum = |holds: &dyn Fn(usize) -> bool| {
                     (0..all.len()).filter(agrees).filter(|&z| holds(z)).map(|z| all[z]).sum::<f64>()
                 };

@@ -58,7 +58,8 @@ fn gap(first: &[f64], second: &[f64]) -> f64 {
 fn reordered(weights: &Weights, order: &[usize]) -> Weights {
     let (n, m) = (weights.roi_count, weights.dimension);
     let square = |values: &[f64]| (0..values.len()).map(|at| values[order[at / n] * n + order[at % n]]).collect();
-    let mut result = Weights { distances: square(&weights.distances), ..weights.clone() };
+    let shifts = order.iter().filter_map(|&roi| weights.shifts.get(roi).copied()).collect();
+    let mut result = Weights { distances: square(&weights.distances), shifts, ..weights.clone() };
     for node in &mut result.nodes {
         if let Correlation::Matrix(values) = &mut node.correlation {
             *values = square(values);

@@ -79,7 +79,7 @@ impl Design {
             roi_count: n,
             dimension: m,
             log_odds: -0.2,
-            shifts: Vec::new(),
+            shifts: (0..n).filter(|_| self.seed % 3 == 2).map(|roi| (3.0 * roi as f64).sin()).collect(),
             power: self.power,
             distances: if spatial { distances.as_slice().to_vec() } else { Vec::new() },
             nodes: (0..self.nodes).map(node).collect(),
@@ -116,7 +116,10 @@ pub fn direct_log_weight(weights: &Weights, labelling: &[bool]) -> f64 {
         let densities = node.classes.iter().zip(&members).map(|(class, rois)| log_density(weights, node, class, rois));
         node.log_weight + weights.power * densities.sum::<f64>()
     };
-    members[1].len() as f64 * weights.log_odds + log_sum_exp(&weights.nodes.iter().map(of_node).collect::<Vec<_>>())
+    let shifts: f64 = members[1].iter().filter_map(|&roi| weights.shifts.get(roi)).sum();
+    shifts
+        + members[1].len() as f64 * weights.log_odds
+        + log_sum_exp(&weights.nodes.iter().map(of_node).collect::<Vec<_>>())
 }
 
 pub use roirisk::numeric::lanes::levels;
