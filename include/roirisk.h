@@ -54,7 +54,8 @@ typedef struct roirisk_dicom roirisk_dicom;
 /// Why a call failed. Release it with `roirisk_error_free`.
 typedef struct roirisk_error roirisk_error;
 
-/// What each of a patient's risks rests on. It never changes. Release it with `roirisk_explanation_free`.
+/// What each of a patient's risks rests on: its log odds are the ROI's baseline, plus its features' effects, plus the
+/// effect of the other ROIs. It never changes. Release it with `roirisk_explanation_free`.
 typedef struct roirisk_explanation roirisk_explanation;
 
 /// Describes a volume or a slice. It holds no pixels: those are passed beside it, and are read during that call alone.
@@ -214,6 +215,9 @@ typedef uint32_t roirisk_pilot_figure;
 /// By note: a warning from training, such as a likely leak.
 #define ROIRISK_CARD_NOTE 113
 
+/// By sentence: how strongly a patient's labels agree, and over what distance.
+#define ROIRISK_CARD_AGREEMENT 114
+
 #define ROIRISK_CARD_FEATURE_COUNT 200
 
 #define ROIRISK_CARD_SETTING_COUNT 201
@@ -258,13 +262,25 @@ typedef uint32_t roirisk_pilot_figure;
 /// By subset: 1 for the one that was chosen, else 0.
 #define ROIRISK_CARD_SUBSET_CHOSEN 217
 
+/// By feature: the number of a category's levels, or 0 for a number. `roirisk_card_levels` names them.
+#define ROIRISK_CARD_FEATURE_LEVEL_COUNT 218
+
+/// By feature: 1 if all the ROIs of each training exam had one value, as with an age, else 0.
+#define ROIRISK_CARD_FEATURE_PER_PATIENT 219
+
+/// 1 if risks come with intervals, else 0. A model from release 0.1.0 has none.
+#define ROIRISK_CARD_HAS_INTERVALS 220
+
+/// The number of sentences. It is 0 unless the model has a `field` part.
+#define ROIRISK_CARD_AGREEMENT_COUNT 221
+
 /// The default cost of a miss.
 #define ROIRISK_CARD_ALPHA 300
 
 /// The share of training ROIs that were positive.
 #define ROIRISK_CARD_PREVALENCE 301
 
-/// By feature, in training.
+/// By feature, in training. This and the next two are NaN for a category.
 #define ROIRISK_CARD_FEATURE_LOWEST 302
 
 /// By feature, in training.
@@ -298,6 +314,19 @@ typedef uint32_t roirisk_pilot_figure;
 #define ROIRISK_CARD_VALIDATION_BRIER 313
 
 #define ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE 314
+
+/// The correlation of the hidden variables behind any two labels of a patient. This and the next three are NaN unless
+/// the model has a `field` part.
+#define ROIRISK_CARD_AGREEMENT_PATIENT 315
+
+/// What is added to that for two ROIs at one position.
+#define ROIRISK_CARD_AGREEMENT_SPATIAL 316
+
+/// The distance in mm over which that falls by a factor e, or NaN if nearness adds nothing.
+#define ROIRISK_CARD_AGREEMENT_RANGE 317
+
+/// What is added for two ROIs that look alike.
+#define ROIRISK_CARD_AGREEMENT_ALIKE 318
 
 /// Exact up to a fixed number of ROIs, which depends on the model alone, and approximate above it.
 #define ROIRISK_ENGINE_AUTO 0
@@ -333,6 +362,25 @@ typedef uint32_t roirisk_pilot_figure;
 
 /// The command and Python mark an exam that they could not score. In C the call fails instead, and gives no result.
 #define ROIRISK_FLAG_REFUSED 256
+
+/// A category has a level that training never saw, which was taken as missing.
+#define ROIRISK_FLAG_UNSEEN_LEVEL 512
+
+/// This and the rest are the `ROIRISK_MEASURED_*` of the same names, 16 bits higher. A result has them if its patient
+/// came from `roirisk_patient_set_measured`.
+#define ROIRISK_FLAG_DUPLICATE 65536
+
+#define ROIRISK_FLAG_NESTED 131072
+
+#define ROIRISK_FLAG_ENCLOSES 262144
+
+#define ROIRISK_FLAG_OVERLAPS 524288
+
+#define ROIRISK_FLAG_FRACTIONAL 1048576
+
+#define ROIRISK_FLAG_NAN_VOXELS 2097152
+
+#define ROIRISK_FLAG_TOO_SMALL 4194304
 
 /// One bit, the lowest of a byte first, as in a binary DICOM SEG.
 #define ROIRISK_PIXEL_BIT 1
@@ -523,6 +571,18 @@ roirisk_status roirisk_card_number(const roirisk_model *model,
                                    double *value,
                                    roirisk_error **error);
 
+/// The names of a category's levels. There are `ROIRISK_CARD_FEATURE_LEVEL_COUNT` of them.
+roirisk_status roirisk_card_levels(const roirisk_model *model,
+                                   size_t feature,
+                                   const char **names,
+                                   size_t capacity,
+                                   roirisk_error **error);
+
+/// The value to pass among the features for the level of this name, in any category and any model. A `float` holds it
+/// exactly. Letter case and the blanks around the name do not count, and an empty name gives NaN, a missing value. A
+/// level that training never saw is flagged and taken as missing. Any other number in a category's place is an error.
+roirisk_status roirisk_level(const char *name, double *value, roirisk_error **error);
+
 /// Finds the model's features among the host's columns, by name, in any order and any letter case. Other columns are
 /// ignored. A feature that is absent or named twice is an error that lists it.
 roirisk_status roirisk_scorer_new(const roirisk_model *model,
@@ -552,7 +612,8 @@ roirisk_status roirisk_scorer_set_progress(roirisk_scorer *scorer,
                                            void *user,
                                            roirisk_error **error);
 
-/// The short way: a label and a risk for each of one patient's ROIs. It allocates nothing on a size that it has seen.
+/// The short way: a label and a risk for each of one patient's ROIs. It allocates no memory unless the
+/// patient has more ROIs than any before.
 ///
 /// `features` is `roi_count` x the scorer's columns. `xyz_mm` is `roi_count` x 3, in LPS or RAS, or NULL if the model
 /// needs no coordinates. An ROI with nothing measured gets `ROIRISK_LABEL_NONE` and a NaN risk.
@@ -615,6 +676,13 @@ void roirisk_patient_free(roirisk_patient *patient);
 /// The name of one bit, such as "outlier". NULL if `flag` is not exactly one known bit.
 const char *roirisk_flag_name(roirisk_flags flag);
 
+/// What one bit means, as an English sentence for a reader. NULL if `flag` is not exactly one known bit.
+const char *roirisk_flag_text(roirisk_flags flag);
+
+/// A risk as a screen should show it: in whole percents, from "<1%" to ">99%", or "not scored" for NaN. It is "0%" or
+/// "100%" only if `flags`, the ROI's own, has `ROIRISK_FLAG_KNOWN`. The text lives as long as the library.
+const char *roirisk_risk_text(double risk, roirisk_flags flags);
+
 roirisk_status roirisk_result_roi_count(const roirisk_result *result, size_t *count, roirisk_error **error);
 
 /// For each ROI, the `ROIRISK_LABEL_*` of least expected loss.
@@ -629,7 +697,21 @@ roirisk_status roirisk_result_risks(const roirisk_result *result,
                                     size_t capacity,
                                     roirisk_error **error);
 
-/// For each ROI, the standard error of its risk due to sampling. It is 0 from an exact engine.
+/// For each ROI, the low end of its risk's 95% interval, which allows for the limited training data. NaN where the risk
+/// is, and unless the card has `ROIRISK_CARD_HAS_INTERVALS`.
+roirisk_status roirisk_result_risk_lows(const roirisk_result *result,
+                                        double *lows,
+                                        size_t capacity,
+                                        roirisk_error **error);
+
+/// The high ends of the same intervals.
+roirisk_status roirisk_result_risk_highs(const roirisk_result *result,
+                                         double *highs,
+                                         size_t capacity,
+                                         roirisk_error **error);
+
+/// For each ROI, the standard error of the calculation of its risk. It is 0 from an exact engine, however little the
+/// model was trained on: show a reader the interval instead.
 roirisk_status roirisk_result_risk_errors(const roirisk_result *result,
                                           double *errors,
                                           size_t capacity,
@@ -653,6 +735,17 @@ roirisk_status roirisk_result_suspect_feature(const roirisk_result *result, cons
 /// The probability that at least one ROI is positive. It is NaN when an ROI has no risk and no other is surely
 /// positive, so that no patient looks healthy for want of a measurement.
 roirisk_status roirisk_result_any_positive(const roirisk_result *result, double *probability, roirisk_error **error);
+
+/// That probability, as `roirisk_risk_text` spells it. It is "0%" or "100%" only if biopsies have settled it.
+roirisk_status roirisk_result_any_positive_text(const roirisk_result *result, const char **text, roirisk_error **error);
+
+roirisk_status roirisk_result_note_count(const roirisk_result *result, size_t *count, roirisk_error **error);
+
+/// What a reader should know of an exam of measured ROIs, such as a segment that was not scored.
+roirisk_status roirisk_result_notes(const roirisk_result *result,
+                                    const char **notes,
+                                    size_t capacity,
+                                    roirisk_error **error);
 
 /// ROIs + 1 values: the probability that exactly k are positive, from k = 0. An ROI with no risk is not counted.
 roirisk_status roirisk_result_count_distribution(const roirisk_result *result,
@@ -709,6 +802,26 @@ roirisk_status roirisk_explanation_feature_effects(const roirisk_explanation *ex
                                                    double *effects,
                                                    size_t capacity,
                                                    roirisk_error **error);
+
+/// ROIs x the model's features: the values that those effects are for. A category's is its `roirisk_level`.
+roirisk_status roirisk_explanation_feature_values(const roirisk_explanation *explanation,
+                                                  double *values,
+                                                  size_t capacity,
+                                                  roirisk_error **error);
+
+/// For each ROI, the log odds of a lone ROI that is average in each feature which this one has. NaN for an ROI with
+/// nothing measured.
+roirisk_status roirisk_explanation_baselines(const roirisk_explanation *explanation,
+                                             double *baselines,
+                                             size_t capacity,
+                                             roirisk_error **error);
+
+/// For each ROI, what the other ROIs and their biopsy results add to its log odds. NaN where the ROI has no risk, or
+/// its own label is known.
+roirisk_status roirisk_explanation_from_others(const roirisk_explanation *explanation,
+                                               double *effects,
+                                               size_t capacity,
+                                               roirisk_error **error);
 
 void roirisk_explanation_free(roirisk_explanation *explanation);
 

@@ -91,7 +91,7 @@ check_dotnet() {
   "${compile[@]}" -r:"$scratch/Roirisk.dll" bindings/dotnet/Example/*.cs -out:"$scratch/example.exe"
   "${compile[@]}" -r:"$scratch/Roirisk.dll" bindings/dotnet/Tests/*.cs -out:"$scratch/tests.exe"
   LD_LIBRARY_PATH=$prefix/lib mono "$scratch/example.exe" "$lung_model" | diff "$scratch/expected" -
-  LD_LIBRARY_PATH=$prefix/lib silent mono tests.exe "$samples" "${kept_models[@]}"
+  LD_LIBRARY_PATH=$prefix/lib silent mono tests.exe "$samples" "${kept_models[@]}" "$lung_model"
 }
 
 # Usage: compile_probe NAME OPTION...

@@ -29,6 +29,13 @@ class Error : public std::runtime_error {
     if (const char *feature = roirisk_error_feature(error)) feature_ = feature;
   }
 
+  /// The same error about one of many patients, whose ROIs start at `first_roi`.
+  Error(const Error &error, size_t patient, size_t first_roi)
+      : Error(error.status_, "patient " + std::to_string(patient) + ": " + error.what()) {
+    if (error.roi_) roi_ = first_roi + *error.roi_;
+    feature_ = error.feature_;
+  }
+
   roirisk_status status() const noexcept { return status_; }
   /// The ROI at fault, if a single one is.
   const std::optional<size_t> &roi() const noexcept { return roi_; }
@@ -56,6 +63,35 @@ class View {
 
  private:
   T *data_ = nullptr;
+  size_t size_ = 0;
+};
+
+/// Borrows `double`s or `float`s, as a `View` does.
+class Numbers {
+ public:
+  Numbers() = default;
+  Numbers(const double *data, size_t size) : doubles_(data), size_(size) {}
+  template <class Float, class = std::enable_if_t<std::is_same_v<Float, float>>>
+  Numbers(const Float *data, size_t size) : floats_(data), size_(size) {}
+  template <class Array, class Start = decltype(std::data(std::declval<Array &>())),
+            class = std::enable_if_t<std::is_convertible_v<Start, const double *> ||
+                                     std::is_convertible_v<Start, const float *>>>
+  Numbers(Array &&array) : Numbers(std::data(array), std::size(array)) {}
+
+  size_t size() const noexcept { return size_; }
+
+  /// NULL if there are none. `float`s are widened into `scratch`.
+  const double *doubles(std::vector<double> &scratch, size_t first, size_t count) const {
+    if (size_ == 0) return nullptr;
+    if (!floats_) return doubles_ ? doubles_ + first : nullptr;
+    scratch.assign(floats_ + first, floats_ + first + count);
+    return scratch.data();
+  }
+  const double *doubles(std::vector<double> &scratch) const { return doubles(scratch, 0, size_); }
+
+ private:
+  const double *doubles_ = nullptr;
+  const float *floats_ = nullptr;
   size_t size_ = 0;
 };
 
@@ -182,13 +218,15 @@ class Watch {
   std::unique_ptr<State> state_;
 };
 
-/// A move-only handle. One that has been moved from is NULL, so using it throws.
+/// A move-only handle. One that is empty, or has been moved from, is false, and using it throws.
 template <class T, void (*Free)(T *)>
 class Owner {
  public:
+  Owner() = default;
   /// Takes over a handle from the C interface.
   explicit Owner(T *handle) noexcept : handle_(handle) {}
 
+  explicit operator bool() const noexcept { return handle_ != nullptr; }
   T *get() noexcept { return handle_.get(); }
   const T *get() const noexcept { return handle_.get(); }
 

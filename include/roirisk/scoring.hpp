@@ -3,13 +3,17 @@
 #ifndef ROIRISK_SCORING_HPP
 #define ROIRISK_SCORING_HPP
 
-#include <exception>
 #include <functional>
 #include <utility>
 
+#include "fields.hpp"
 #include "measuring.hpp"
+#include "results.hpp"
 
 namespace roirisk {
+
+/// The value to pass among the features for a category's level of this name.
+inline double level(const std::string &name) { return detail::fetch<double>(roirisk_level, detail::c_text(name)); }
 
 class Model : public detail::Owner<roirisk_model, roirisk_model_free> {
  public:
@@ -34,8 +38,29 @@ class Model : public detail::Owner<roirisk_model, roirisk_model_free> {
   double number(roirisk_number_field field, size_t index = 0) const {
     return detail::fetch<double>(roirisk_card_number, get(), field, index);
   }
+  /// The field is of another kind: read it with one of the other two.
+  void text(IntegerField, size_t = 0) const = delete;
+  void text(NumberField, size_t = 0) const = delete;
+  void integer(TextField, size_t = 0) const = delete;
+  void integer(NumberField, size_t = 0) const = delete;
+  void number(TextField, size_t = 0) const = delete;
+  void number(IntegerField, size_t = 0) const = delete;
 
-  std::vector<std::string> feature_names() const { return texts(ROIRISK_CARD_FEATURE_COUNT, ROIRISK_CARD_FEATURE_NAME); }
+  std::vector<std::string> feature_names() const {
+    return texts(ROIRISK_CARD_FEATURE_COUNT, ROIRISK_CARD_FEATURE_NAME);
+  }
+  /// The names of a category's levels. A number has none.
+  std::vector<std::string> levels(size_t feature) const {
+    return detail::fetch_texts(integer(ROIRISK_CARD_FEATURE_LEVEL_COUNT, feature), roirisk_card_levels, get(), feature);
+  }
+  /// The level that a value stands for, if it is one of this feature's.
+  std::optional<std::string> level_name(size_t feature, double value) const {
+    for (const std::string &name : levels(feature))
+      if (level(name) == value) return name;
+    return std::nullopt;
+  }
+  /// How strongly a patient's labels agree, in sentences.
+  std::vector<std::string> agreement() const { return texts(ROIRISK_CARD_AGREEMENT_COUNT, ROIRISK_CARD_AGREEMENT); }
   /// The maps to measure.
   std::vector<std::string> map_names() const { return texts(ROIRISK_CARD_MAP_COUNT, ROIRISK_CARD_MAP_NAME); }
   /// The choice of segments in training, if it made one.
@@ -58,7 +83,7 @@ class Model : public detail::Owner<roirisk_model, roirisk_model_free> {
 
 namespace detail {
 
-inline size_t roi_count(View<const double> features, size_t column_count, View<const double> xyz_mm) {
+inline size_t roi_count(Numbers features, size_t column_count, Numbers xyz_mm) {
   const size_t count = rows_of(features.size(), column_count);
   require(xyz_mm.size() == 0 || xyz_mm.size() == 3 * count, "xyz_mm needs 3 values for each ROI, or none");
   return count;
@@ -68,11 +93,14 @@ inline size_t roi_count(View<const double> features, size_t column_count, View<c
 
 class Patient : public detail::Owner<roirisk_patient, roirisk_patient_free> {
  public:
+  Patient() = default;
   /// Copies `features`, ROIs x columns, and `xyz_mm`, ROIs x 3.
-  Patient(size_t column_count, View<const double> features, View<const double> xyz_mm = {})
+  Patient(size_t column_count, Numbers features, Numbers xyz_mm = {})
       : Owner(detail::fetch<roirisk_patient *>(roirisk_patient_new)),
         roi_count_(detail::roi_count(features, column_count, xyz_mm)) {
-    detail::call(roirisk_patient_set_rois, get(), roi_count_, column_count, features.data(), xyz_mm.data());
+    std::vector<double> wide_features, wide_xyz;
+    detail::call(roirisk_patient_set_rois, get(), roi_count_, column_count, features.doubles(wide_features),
+                 xyz_mm.doubles(wide_xyz));
   }
 
   /// Measured ROIs, which any scorer takes by name. One that encloses another gets no risk.
@@ -87,6 +115,10 @@ class Patient : public detail::Owner<roirisk_patient, roirisk_patient_free> {
   void set_value(size_t roi, const std::string &feature, double value) {
     detail::call(roirisk_patient_set_value, get(), roi, detail::c_text(feature), value);
   }
+  /// The same for a category.
+  void set_level(size_t roi, const std::string &feature, const std::string &name) {
+    set_value(roi, feature, level(name));
+  }
   void set_extractor_setting(const std::string &name, const std::string &value) {
     detail::call(roirisk_patient_set_extractor_setting, get(), detail::c_text(name), detail::c_text(value));
   }
@@ -95,65 +127,13 @@ class Patient : public detail::Owner<roirisk_patient, roirisk_patient_free> {
   void set_known_label(size_t roi, int32_t label) { detail::call(roirisk_patient_set_known_label, get(), roi, label); }
 
  private:
-  size_t roi_count_;
-};
-
-class Result : public detail::Owner<roirisk_result, roirisk_result_free> {
- public:
-  using Owner::Owner;
-
-  size_t roi_count() const { return detail::fetch<size_t>(roirisk_result_roi_count, get()); }
-  std::vector<int32_t> labels() const { return each<int32_t>(roirisk_result_labels); }
-  std::vector<double> risks() const { return each<double>(roirisk_result_risks); }
-  std::vector<double> risk_errors() const { return each<double>(roirisk_result_risk_errors); }
-  std::vector<double> expected_losses() const { return each<double>(roirisk_result_expected_losses); }
-  std::vector<roirisk_flags> flags() const { return each<roirisk_flags>(roirisk_result_flags); }
-  /// The feature behind `ROIRISK_FLAG_SUSPECT_UNITS`.
-  std::optional<std::string> suspect_feature() const {
-    const char *name = detail::fetch<const char *>(roirisk_result_suspect_feature, get());
-    return name ? std::optional<std::string>(name) : std::nullopt;
-  }
-
-  double any_positive() const { return detail::fetch<double>(roirisk_result_any_positive, get()); }
-  std::vector<double> count_distribution() const {
-    return detail::fetch_all<double>(roi_count() + 1, roirisk_result_count_distribution, get());
-  }
-  std::vector<int32_t> most_probable_labels() const { return each<int32_t>(roirisk_result_most_probable_labels); }
-
-  std::string library_version() const { return detail::fetch<const char *>(roirisk_result_library_version, get()); }
-  std::string model_fingerprint() const { return detail::fetch<const char *>(roirisk_result_model_fingerprint, get()); }
-  double alpha() const { return detail::fetch<double>(roirisk_result_alpha, get()); }
-  double prevalence() const { return detail::fetch<double>(roirisk_result_prevalence, get()); }
-  uint64_t seed() const { return detail::fetch<uint64_t>(roirisk_result_seed, get()); }
-  roirisk_engine engine() const { return detail::fetch<roirisk_engine>(roirisk_result_engine, get()); }
-
- private:
-  template <class T, class Function>
-  std::vector<T> each(Function function) const {
-    return detail::fetch_all<T>(roi_count(), function, get());
-  }
-};
-
-inline std::vector<std::string> flag_names(roirisk_flags flags) { return detail::bit_names(flags, roirisk_flag_name); }
-
-class Explanation : public detail::Owner<roirisk_explanation, roirisk_explanation_free> {
- public:
-  using Owner::Owner;
-
-  size_t roi_count() const { return detail::fetch<size_t>(roirisk_explanation_roi_count, get()); }
-  size_t feature_count() const { return detail::fetch<size_t>(roirisk_explanation_feature_count, get()); }
-  std::vector<double> risks_alone() const {
-    return detail::fetch_all<double>(roi_count(), roirisk_explanation_risks_alone, get());
-  }
-  /// ROIs x the model's features, in the order of `Model::feature_names`.
-  std::vector<double> feature_effects() const {
-    return detail::fetch_all<double>(roi_count() * feature_count(), roirisk_explanation_feature_effects, get());
-  }
+  size_t roi_count_ = 0;
 };
 
 /// It belongs to one thread at a time, and keeps its model alive.
 class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
  public:
+  Scorer() = default;
   Scorer(const Model &model, const std::vector<std::string> &columns)
       : Owner(detail::fetch<roirisk_scorer *>(roirisk_scorer_new, model.get(), detail::c_texts(columns).data(),
                                               columns.size())),
@@ -171,11 +151,25 @@ class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
     watch_.set(roirisk_scorer_set_progress, get(), std::move(callback));
   }
 
-  /// The short way, which allocates nothing. `labels` and `risks` have an element for each ROI.
-  void score(View<const double> features, View<const double> xyz_mm, View<int32_t> labels, View<double> risks) {
-    const size_t count = detail::roi_count(features, column_count_, xyz_mm);
-    detail::require(labels.size() == count && risks.size() == count, "labels and risks need an element for each ROI");
-    watched(roirisk_score, count, features.data(), xyz_mm.data(), labels.data(), risks.data());
+  /// The short way, which allocates nothing once warm. `labels` and `risks` have an element for each ROI.
+  void score(Numbers features, Numbers xyz_mm, View<int32_t> labels, View<double> risks) {
+    score_rows(0, checked_count(features, xyz_mm, labels, risks), features, xyz_mm, labels, risks);
+  }
+
+  /// The short way for many patients, whose rows follow one another. It stops at the first patient that fails, with the
+  /// earlier ones written. The error names that patient, and its `roi()` is a row.
+  void score_many(View<const size_t> roi_counts, Numbers features, Numbers xyz_mm, View<int32_t> labels,
+                  View<double> risks) {
+    const char *uneven = "the patients' counts of ROIs must add up to the rows";
+    size_t left = checked_count(features, xyz_mm, labels, risks);
+    for (size_t patient = 0; patient < roi_counts.size(); left -= roi_counts.data()[patient++])
+      detail::require(roi_counts.data()[patient] <= left, uneven);
+    detail::require(left == 0, uneven);
+    for (size_t patient = 0, first = 0; patient < roi_counts.size(); first += roi_counts.data()[patient++]) try {
+        score_rows(first, roi_counts.data()[patient], features, xyz_mm, labels, risks);
+      } catch (const Error &error) {
+        throw Error(error, patient, first);
+      }
   }
 
   Result score(const Patient &patient) {
@@ -210,7 +204,20 @@ class Scorer : public detail::Owner<roirisk_scorer, roirisk_scorer_free> {
     watch_.call(function, get(), arguments...);
   }
 
-  size_t column_count_;
+  size_t checked_count(Numbers features, Numbers xyz_mm, View<int32_t> labels, View<double> risks) const {
+    const size_t count = detail::roi_count(features, column_count_, xyz_mm);
+    detail::require(labels.size() == count && risks.size() == count, "labels and risks need an element for each ROI");
+    return count;
+  }
+
+  void score_rows(size_t first, size_t count, Numbers features, Numbers xyz_mm, View<int32_t> labels,
+                  View<double> risks) {
+    watched(roirisk_score, count, features.doubles(wide_features_, first * column_count_, count * column_count_),
+            xyz_mm.doubles(wide_xyz_, 3 * first, 3 * count), labels.data() + first, risks.data() + first);
+  }
+
+  size_t column_count_ = 1;
+  std::vector<double> wide_features_, wide_xyz_;
   detail::Watch watch_;
 };
 

@@ -8,9 +8,9 @@ use super::error::{roirisk_error, roirisk_status};
 use super::guard::guard;
 use super::measure::recipe::*;
 use super::model::roirisk_model;
-use super::pointers::{element, give, object};
+use super::pointers::{element, give, give_all, object, text};
 use super::texts::Texts;
-use crate::model::Validation;
+use crate::model::{Agreement, Validation};
 use crate::{Error, ErrorKind, Result};
 
 /// A `ROIRISK_CARD_*` from 100 to 199, for `roirisk_card_text`.
@@ -40,6 +40,8 @@ pub const ROIRISK_CARD_CANDIDATE_NAME: roirisk_text_field = 111;
 pub const ROIRISK_CARD_SUBSET_NAME: roirisk_text_field = 112;
 /// By note: a warning from training, such as a likely leak.
 pub const ROIRISK_CARD_NOTE: roirisk_text_field = 113;
+/// By sentence: how strongly a patient's labels agree, and over what distance.
+pub const ROIRISK_CARD_AGREEMENT: roirisk_text_field = 114;
 
 /// A `ROIRISK_CARD_*` from 200 to 299, for `roirisk_card_integer`.
 pub type roirisk_integer_field = u32;
@@ -70,6 +72,14 @@ pub const ROIRISK_CARD_TRAINING_MOST_ROIS: roirisk_integer_field = 215;
 pub const ROIRISK_CARD_VALIDATION_FOLDS: roirisk_integer_field = 216;
 /// By subset: 1 for the one that was chosen, else 0.
 pub const ROIRISK_CARD_SUBSET_CHOSEN: roirisk_integer_field = 217;
+/// By feature: the number of a category's levels, or 0 for a number. `roirisk_card_levels` names them.
+pub const ROIRISK_CARD_FEATURE_LEVEL_COUNT: roirisk_integer_field = 218;
+/// By feature: 1 if all the ROIs of each training exam had one value, as with an age, else 0.
+pub const ROIRISK_CARD_FEATURE_PER_PATIENT: roirisk_integer_field = 219;
+/// 1 if risks come with intervals, else 0. A model from release 0.1.0 has none.
+pub const ROIRISK_CARD_HAS_INTERVALS: roirisk_integer_field = 220;
+/// The number of sentences. It is 0 unless the model has a `field` part.
+pub const ROIRISK_CARD_AGREEMENT_COUNT: roirisk_integer_field = 221;
 
 /// A `ROIRISK_CARD_*` from 300 to 399, for `roirisk_card_number`. A validation figure is NaN if there is none.
 pub type roirisk_number_field = u32;
@@ -78,7 +88,7 @@ pub type roirisk_number_field = u32;
 pub const ROIRISK_CARD_ALPHA: roirisk_number_field = 300;
 /// The share of training ROIs that were positive.
 pub const ROIRISK_CARD_PREVALENCE: roirisk_number_field = 301;
-/// By feature, in training.
+/// By feature, in training. This and the next two are NaN for a category.
 pub const ROIRISK_CARD_FEATURE_LOWEST: roirisk_number_field = 302;
 /// By feature, in training.
 pub const ROIRISK_CARD_FEATURE_MEDIAN: roirisk_number_field = 303;
@@ -100,16 +110,29 @@ pub const ROIRISK_CARD_VALIDATION_LOG_LOSS: roirisk_number_field = 311;
 pub const ROIRISK_CARD_VALIDATION_PREVALENCE_LOG_LOSS: roirisk_number_field = 312;
 pub const ROIRISK_CARD_VALIDATION_BRIER: roirisk_number_field = 313;
 pub const ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE: roirisk_number_field = 314;
+/// The correlation of the hidden variables behind any two labels of a patient. This and the next three are NaN unless
+/// the model has a `field` part.
+pub const ROIRISK_CARD_AGREEMENT_PATIENT: roirisk_number_field = 315;
+/// What is added to that for two ROIs at one position.
+pub const ROIRISK_CARD_AGREEMENT_SPATIAL: roirisk_number_field = 316;
+/// The distance in mm over which that falls by a factor e, or NaN if nearness adds nothing.
+pub const ROIRISK_CARD_AGREEMENT_RANGE: roirisk_number_field = 317;
+/// What is added for two ROIs that look alike.
+pub const ROIRISK_CARD_AGREEMENT_ALIKE: roirisk_number_field = 318;
 
 /// Each text field's C strings, made when first read.
-pub(super) struct CardTexts([OnceLock<Texts>; TEXT_FIELDS]);
+pub(super) struct CardTexts {
+    fields: [OnceLock<Texts>; TEXT_FIELDS],
+    /// Those of every category, one after another.
+    levels: OnceLock<Texts>,
+}
 
 /// Room for the constants from 100 to 199.
 const TEXT_FIELDS: usize = 100;
 
 impl Default for CardTexts {
     fn default() -> Self {
-        Self([const { OnceLock::new() }; _])
+        Self { fields: [const { OnceLock::new() }; _], levels: OnceLock::new() }
     }
 }
 
@@ -130,6 +153,7 @@ fn texts_of(handle: &roirisk_model, field: roirisk_text_field) -> Result<Texts> 
         ROIRISK_CARD_CANDIDATE_NAME => Texts::new(card.candidates.iter().map(|candidate| &candidate.name)),
         ROIRISK_CARD_SUBSET_NAME => Texts::new(card.subsets.iter().map(|subset| &subset.name)),
         ROIRISK_CARD_NOTE => Texts::new(&card.notes),
+        ROIRISK_CARD_AGREEMENT => Texts::new(model.agreement().iter().flat_map(Agreement::in_words)),
         ROIRISK_CARD_MAP_NAME => Texts::new(handle.recipe().maps.iter().map(|map| &map.name)),
         ROIRISK_CARD_MAP_MODALITY => Texts::new(handle.recipe().maps.iter().map(|map| &map.modality)),
         ROIRISK_CARD_MAP_UNIT => Texts::new(handle.recipe().maps.iter().map(|map| &map.unit)),
@@ -159,6 +183,12 @@ fn integer_of(handle: &roirisk_model, field: roirisk_integer_field, index: usize
         ROIRISK_CARD_TRAINING_UNMEASURED => card.counts.unmeasured,
         ROIRISK_CARD_TRAINING_MOST_ROIS => card.counts.most_rois,
         ROIRISK_CARD_VALIDATION_FOLDS => card.validation.map_or(0, |validation| validation.folds),
+        ROIRISK_CARD_FEATURE_LEVEL_COUNT => return Ok(element(&card.features, index, "feature")?.levels.len() as u64),
+        ROIRISK_CARD_FEATURE_PER_PATIENT => {
+            return Ok(element(&card.features, index, "feature")?.is_per_patient.into());
+        }
+        ROIRISK_CARD_HAS_INTERVALS => model.has_intervals().into(),
+        ROIRISK_CARD_AGREEMENT_COUNT => model.agreement().map_or(0, |agreement| agreement.in_words().len()),
         ROIRISK_CARD_MAP_COUNT => handle.recipe().maps.len(),
         ROIRISK_CARD_SEGMENT_COUNT => handle.recipe().segments.len(),
         ROIRISK_CARD_FEATURE_SUPPLIED => return Ok((*element(&handle.recipe().is_supplied, index, "feature")?).into()),
@@ -172,6 +202,7 @@ fn number_of(handle: &roirisk_model, field: roirisk_number_field, index: usize) 
     let feature = || element(&card.features, index, "feature");
     let candidate = || element(&card.candidates, index, "candidate");
     let validation = |figure: fn(Validation) -> f64| only(card.validation.map_or(f64::NAN, figure), index);
+    let agreement = |figure: fn(Agreement) -> f64| only(handle.model.agreement().map_or(f64::NAN, figure), index);
     match field {
         ROIRISK_CARD_ALPHA => only(card.alpha, index),
         ROIRISK_CARD_PREVALENCE => only(card.prevalence(), index),
@@ -188,6 +219,10 @@ fn number_of(handle: &roirisk_model, field: roirisk_number_field, index: usize) 
         ROIRISK_CARD_VALIDATION_PREVALENCE_LOG_LOSS => validation(|figures| figures.prevalence_log_loss),
         ROIRISK_CARD_VALIDATION_BRIER => validation(|figures| figures.brier),
         ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE => validation(|figures| figures.calibration_slope),
+        ROIRISK_CARD_AGREEMENT_PATIENT => agreement(|own| own.patient),
+        ROIRISK_CARD_AGREEMENT_SPATIAL => agreement(|own| own.spatial),
+        ROIRISK_CARD_AGREEMENT_RANGE => agreement(|own| own.range_mm),
+        ROIRISK_CARD_AGREEMENT_ALIKE => agreement(|own| own.alike),
         ROIRISK_CARD_SPLIT => only(handle.recipe().split.map_or(f64::NAN, f64::from), index),
         ROIRISK_CARD_MIN_VOLUME => only(handle.recipe().min_volume_mm3.unwrap_or(f64::NAN), index),
         _ => Err(no_such_field(field, "number")),
@@ -214,7 +249,7 @@ pub unsafe extern "C" fn roirisk_card_text(
 ) -> roirisk_status {
     guard(error, || {
         let handle = object(model, "model")?;
-        let slot = handle.texts.0.get(field.wrapping_sub(ROIRISK_CARD_NAME) as usize);
+        let slot = handle.texts.fields.get(field.wrapping_sub(ROIRISK_CARD_NAME) as usize);
         let slot = slot.ok_or_else(|| no_such_field(field, "text"))?;
         let texts = Texts::cached(slot, || texts_of(handle, field))?;
         give(text, "text", texts.pointer(index)?)
@@ -243,4 +278,38 @@ pub unsafe extern "C" fn roirisk_card_number(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || give(value, "value", number_of(object(model, "model")?, field, index)?))
+}
+
+/// The names of a category's levels. There are `ROIRISK_CARD_FEATURE_LEVEL_COUNT` of them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_card_levels(
+    model: *const roirisk_model,
+    feature: size_t,
+    names: *mut *const c_char,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        let handle = object(model, "model")?;
+        let features = &handle.model.card().features;
+        let count = element(features, feature, "feature")?.levels.len();
+        let all = Texts::cached(&handle.texts.levels, || Texts::new(features.iter().flat_map(|own| &own.levels)))?;
+        let before = features[..feature].iter().take_while(|_| count > 0).map(|own| own.levels.len()).sum();
+        give_all(names, capacity, "names", all.pointers().skip(before).take(count))
+    })
+}
+
+/// The value to pass among the features for the level of this name, in any category and any model. A `float` holds it
+/// exactly. Letter case and the blanks around the name do not count, and an empty name gives NaN, a missing value. A
+/// level that training never saw is flagged and taken as missing. Any other number in a category's place is an error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_level(
+    name: *const c_char,
+    value: *mut f64,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        let name = text(name, "name")?;
+        give(value, "value", if name.trim().is_empty() { f64::NAN } else { crate::cohort::level(name) })
+    })
 }

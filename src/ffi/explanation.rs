@@ -7,9 +7,11 @@ use super::guard::guard;
 use super::pointers::{give, give_all, object, release};
 use crate::score::Explanation;
 
-/// What each of a patient's risks rests on. It never changes. Release it with `roirisk_explanation_free`.
+/// What each of a patient's risks rests on: its log odds are the ROI's baseline, plus its features' effects, plus the
+/// effect of the other ROIs. It never changes. Release it with `roirisk_explanation_free`.
 pub struct roirisk_explanation {
     pub(super) explanation: Explanation,
+    pub(super) values: Vec<f64>,
     pub(super) feature_count: usize,
 }
 
@@ -61,6 +63,55 @@ pub unsafe extern "C" fn roirisk_explanation_feature_effects(
             capacity,
             "effects",
             object(explanation, "explanation")?.explanation.contributions.iter().copied(),
+        )
+    })
+}
+
+/// ROIs x the model's features: the values that those effects are for. A category's is its `roirisk_level`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_explanation_feature_values(
+    explanation: *const roirisk_explanation,
+    values: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(values, capacity, "values", object(explanation, "explanation")?.values.iter().copied()))
+}
+
+/// For each ROI, the log odds of a lone ROI that is average in each feature which this one has. NaN for an ROI with
+/// nothing measured.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_explanation_baselines(
+    explanation: *const roirisk_explanation,
+    baselines: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(
+            baselines,
+            capacity,
+            "baselines",
+            object(explanation, "explanation")?.explanation.baselines.iter().copied(),
+        )
+    })
+}
+
+/// For each ROI, what the other ROIs and their biopsy results add to its log odds. NaN where the ROI has no risk, or
+/// its own label is known.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_explanation_from_others(
+    explanation: *const roirisk_explanation,
+    effects: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(
+            effects,
+            capacity,
+            "effects",
+            object(explanation, "explanation")?.explanation.from_others.iter().copied(),
         )
     })
 }

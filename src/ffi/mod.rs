@@ -30,6 +30,8 @@ pub mod scorer;
 
 pub mod patient;
 
+pub mod flags;
+
 pub mod result;
 
 pub mod explanation;

@@ -5,44 +5,27 @@ use std::ffi::CString;
 use libc::{c_char, size_t};
 
 use super::error::{roirisk_error, roirisk_status};
+use super::flags::{MEASURED_SHIFT, roirisk_flags};
 use super::guard::guard;
 use super::patient::label_of;
 use super::pointers::{collected, give, give_all, object, release};
 use super::scorer::{ROIRISK_ENGINE_APPROXIMATE, ROIRISK_ENGINE_EXACT, roirisk_engine};
-use super::texts::{StaticText, c_string, name_of_bit, static_texts};
+use super::texts::{Texts, c_string};
 use super::version::roirisk_version;
 use crate::Result;
-use crate::exam::Findings;
+use crate::exam::{Exam, Findings};
 use crate::model::Model;
-use crate::score::{Assessment, Flags};
-
-/// Any of the `ROIRISK_FLAG_*` bits: what a reader should know about an ROI's risk. Later releases may add bits.
-pub type roirisk_flags = u32;
-
-/// Some features were missing, so the risk rests on the others.
-pub const ROIRISK_FLAG_MISSING_VALUES: roirisk_flags = 1;
-/// Every feature was missing. Unless its label is known, the ROI has no label and no risk.
-pub const ROIRISK_FLAG_UNMEASURED: roirisk_flags = 2;
-/// The ROI is unlike anything in training.
-pub const ROIRISK_FLAG_OUTLIER: roirisk_flags = 4;
-/// A feature looks to be in other units than in training. `roirisk_result_suspect_feature` names it.
-pub const ROIRISK_FLAG_SUSPECT_UNITS: roirisk_flags = 8;
-/// The distances look like centimetres or voxels.
-pub const ROIRISK_FLAG_SUSPECT_DISTANCES: roirisk_flags = 16;
-/// The patient has more ROIs than any in training.
-pub const ROIRISK_FLAG_MANY_ROIS: roirisk_flags = 32;
-/// The stated error of the risk could overturn the label.
-pub const ROIRISK_FLAG_UNCERTAIN_LABEL: roirisk_flags = 64;
-/// The label was given, not predicted.
-pub const ROIRISK_FLAG_KNOWN: roirisk_flags = 128;
-/// The command and Python mark an exam that they could not score. In C the call fails instead, and gives no result.
-pub const ROIRISK_FLAG_REFUSED: roirisk_flags = 256;
+use crate::score::words::risk_c_text;
+use crate::score::{Assessment, is_settled};
 
 /// One patient's answers. It never changes, so any threads may read it. Release it with `roirisk_result_free`.
 pub struct roirisk_result {
     rois: Vec<Roi>,
     count_distribution: Vec<f64>,
     any_positive: f64,
+    /// Whether biopsies have settled `any_positive`.
+    is_settled: bool,
+    notes: Texts,
     suspect_feature: Option<CString>,
     fingerprint: CString,
     alpha: f64,
@@ -57,13 +40,17 @@ struct Roi {
     flags: roirisk_flags,
     risk: f64,
     risk_error: f64,
+    interval: [f64; 2],
     expected_loss: f64,
 }
 
 impl roirisk_result {
-    pub(super) fn of_findings(model: &Model, findings: &Findings) -> Result<Self> {
-        let mut result = Self { any_positive: findings.any_positive, ..Self::new(model, &findings.assessment)? };
-        result.rois.iter_mut().zip(&findings.flags).for_each(|(roi, flags)| roi.flags = flags.bits());
+    pub(super) fn of_findings(model: &Model, exam: &Exam, findings: &Findings) -> Result<Self> {
+        let (any_positive, notes) = (findings.any_positive, Texts::new(&findings.notes)?);
+        let mut result = Self { any_positive, notes, ..Self::new(model, &findings.assessment)? };
+        for ((roi, flags), measured) in result.rois.iter_mut().zip(&findings.flags).zip(&exam.measured().rois) {
+            roi.flags = flags.bits() | measured.flags.0 << MEASURED_SHIFT;
+        }
         Ok(result)
     }
 
@@ -75,12 +62,15 @@ impl roirisk_result {
             flags: assessment.flags()[roi].bits(),
             risk: assessment.risks()[roi],
             risk_error: assessment.risk_errors()[roi],
+            interval: assessment.intervals()[roi],
             expected_loss,
         });
         Ok(Self {
             rois: collected(rois)?,
             count_distribution: collected(assessment.count_distribution().iter().copied())?,
             any_positive: assessment.any_positive(),
+            is_settled: is_settled(assessment.risks(), assessment.flags()),
+            notes: Texts::default(),
             suspect_feature: assessment.suspect_feature().map(|feature| c_string(&model.card().features[feature].name)),
             fingerprint: c_string(model.fingerprint()),
             alpha: assessment.alpha(),
@@ -89,21 +79,6 @@ impl roirisk_result {
             engine: if assessment.is_approximate() { ROIRISK_ENGINE_APPROXIMATE } else { ROIRISK_ENGINE_EXACT },
         })
     }
-}
-
-/// The name of one bit, such as "outlier". NULL if `flag` is not exactly one known bit.
-#[unsafe(no_mangle)]
-pub extern "C" fn roirisk_flag_name(flag: roirisk_flags) -> *const c_char {
-    static NAMES: [StaticText; Flags::NAMES.len()] = {
-        let (mut names, mut index) = ([""; Flags::NAMES.len()], 0);
-        while index < names.len() {
-            let (flag, name) = Flags::NAMES[index];
-            names[flag.bits().trailing_zeros() as usize] = name;
-            index += 1;
-        }
-        static_texts(names)
-    };
-    name_of_bit(&NAMES, flag)
 }
 
 #[unsafe(no_mangle)]
@@ -137,7 +112,33 @@ pub unsafe extern "C" fn roirisk_result_risks(
     guard(error, || give_all(risks, capacity, "risks", object(result, "result")?.rois.iter().map(|roi| roi.risk)))
 }
 
-/// For each ROI, the standard error of its risk due to sampling. It is 0 from an exact engine.
+/// For each ROI, the low end of its risk's 95% interval, which allows for the limited training data. NaN where the risk
+/// is, and unless the card has `ROIRISK_CARD_HAS_INTERVALS`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_risk_lows(
+    result: *const roirisk_result,
+    lows: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(lows, capacity, "lows", object(result, "result")?.rois.iter().map(|roi| roi.interval[0])))
+}
+
+/// The high ends of the same intervals.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_risk_highs(
+    result: *const roirisk_result,
+    highs: *mut f64,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        give_all(highs, capacity, "highs", object(result, "result")?.rois.iter().map(|roi| roi.interval[1]))
+    })
+}
+
+/// For each ROI, the standard error of the calculation of its risk. It is 0 from an exact engine, however little the
+/// model was trained on: show a reader the interval instead.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn roirisk_result_risk_errors(
     result: *const roirisk_result,
@@ -196,6 +197,39 @@ pub unsafe extern "C" fn roirisk_result_any_positive(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     guard(error, || give(probability, "probability", object(result, "result")?.any_positive))
+}
+
+/// That probability, as `roirisk_risk_text` spells it. It is "0%" or "100%" only if biopsies have settled it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_any_positive_text(
+    result: *const roirisk_result,
+    text: *mut *const c_char,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || {
+        let result = object(result, "result")?;
+        give(text, "text", risk_c_text(result.any_positive, result.is_settled).as_ptr())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_note_count(
+    result: *const roirisk_result,
+    count: *mut size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give(count, "count", object(result, "result")?.notes.pointers().len()))
+}
+
+/// What a reader should know of an exam of measured ROIs, such as a segment that was not scored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn roirisk_result_notes(
+    result: *const roirisk_result,
+    notes: *mut *const c_char,
+    capacity: size_t,
+    error: *mut *mut roirisk_error,
+) -> roirisk_status {
+    guard(error, || give_all(notes, capacity, "notes", object(result, "result")?.notes.pointers()))
 }
 
 /// ROIs + 1 values: the probability that exactly k are positive, from k = 0. An ROI with no risk is not counted.

@@ -153,7 +153,8 @@ pub unsafe extern "C" fn roirisk_scorer_set_progress(
     guard(error, || with_scorer(scorer, set))
 }
 
-/// The short way: a label and a risk for each of one patient's ROIs. It allocates nothing on a size that it has seen.
+/// The short way: a label and a risk for each of one patient's ROIs. It allocates no memory unless the
+/// patient has more ROIs than any before.
 ///
 /// `features` is `roi_count` x the scorer's columns. `xyz_mm` is `roi_count` x 3, in LPS or RAS, or NULL if the model
 /// needs no coordinates. An ROI with nothing measured gets `ROIRISK_LABEL_NONE` and a NaN risk.
@@ -198,7 +199,7 @@ pub unsafe extern "C" fn roirisk_score_patient(
     let either = || match &object(patient, "patient")?.exam {
         Some(exam) => with_scorer(scorer, |scorer| {
             let findings = exam.score(scorer)?;
-            roirisk_result::of_findings(scorer.model(), &findings)
+            roirisk_result::of_findings(scorer.model(), exam, &findings)
         }),
         None => with_patient(scorer, patient, score),
     };
@@ -214,10 +215,11 @@ pub unsafe extern "C" fn roirisk_explain(
     error: *mut *mut roirisk_error,
 ) -> roirisk_status {
     let explain = |scorer: &mut Scorer, patient: Patient| {
-        Ok(roirisk_explanation {
-            explanation: scorer.explain(patient)?,
-            feature_count: scorer.model().card().features.len(),
-        })
+        let explanation = scorer.explain(patient)?;
+        let (columns, width) = (scorer.feature_columns(), scorer.column_count());
+        let value = |at: usize| patient.features[at / columns.len() * width + columns[at % columns.len()]];
+        let values = collected((0..explanation.contributions.len()).map(value))?;
+        Ok(roirisk_explanation { explanation, values, feature_count: columns.len() })
     };
     guard(error, || create(explanation, "explanation", || with_patient(scorer, patient, explain)))
 }

@@ -60,7 +60,7 @@ impl Texts {
 }
 
 /// A short C string that is made at compile time.
-pub(super) type StaticText = [u8; 32];
+pub(super) type StaticText = [u8; 96];
 
 pub const fn static_texts<const N: usize>(texts: [&str; N]) -> [StaticText; N] {
     let (mut made, mut index) = ([[0; size_of::<StaticText>()]; N], 0);

@@ -157,6 +157,21 @@ impl MeasuredFlags {
     pub const NAMES: [&str; 7] =
         ["duplicate", "nested", "encloses", "overlaps", "fractional", "nan-voxels", "too-small"];
 
+    /// What each bit means to a reader, from the lowest.
+    pub const SENTENCES: [&str; Self::NAMES.len()] = [
+        "Another outline is almost the same, so this lesion may count twice.",
+        "This lies inside a larger outline.",
+        "This encloses another outline, so it is taken for an organ and is not scored.",
+        "This overlaps another outline.",
+        "Its mask held probabilities, and was cut at one half.",
+        "Some of its voxels have no value, and were left out.",
+        "This is too small to measure fully, so some values are missing.",
+    ];
+
+    pub fn sentences(self) -> impl Iterator<Item = &'static str> {
+        Self::SENTENCES.into_iter().enumerate().filter(move |(bit, _)| self.0 >> bit & 1 == 1).map(|(_, text)| text)
+    }
+
     pub fn contains(self, flags: Self) -> bool {
         self.0 & flags.0 == flags.0
     }

@@ -40,6 +40,24 @@ impl Flags {
         (Self::UNSEEN_LEVEL, "unseen-level"),
     ];
 
+    /// What each bit means to a reader, from the lowest.
+    pub const SENTENCES: [&str; Self::NAMES.len()] = [
+        "Some values are missing, so the risk rests on the others.",
+        "Nothing was measured here, so the model can say nothing of it.",
+        "This is unlike the lesions in training, or the patient's others, so trust its risk less.",
+        "A value looks to be in other units than in training, so the risk may be wrong.",
+        "The distances between lesions do not look like millimetres, so the risk may be wrong.",
+        "This patient has more lesions than any in training.",
+        "The risk is so near the threshold that the error of its calculation could change the label.",
+        "This is a biopsy result, not a prediction.",
+        "The exam could not be scored.",
+        "A category has a value that training never saw, so it was taken as missing.",
+    ];
+
+    pub fn sentences(self) -> impl Iterator<Item = &'static str> {
+        Self::SENTENCES.into_iter().enumerate().filter(move |(bit, _)| self.0 >> bit & 1 == 1).map(|(_, text)| text)
+    }
+
     pub const fn bits(self) -> u32 {
         self.0
     }

@@ -6,11 +6,13 @@ mod biopsy;
 mod explain;
 mod flags;
 mod refusal;
+pub(crate) mod words;
 
 pub use crate::posterior::Engine;
 pub use assessment::{Assessment, is_positive};
 pub use explain::Explanation;
 pub use flags::Flags;
+pub use words::{is_settled, risk_text};
 
 use crate::cohort::Patient;
 use crate::guard::{Screen, Suspicions};

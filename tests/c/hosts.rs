@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use roirisk::cohort::{Cohort, Patient, Rows, Schema};
+use roirisk::cohort::{Cohort, Patient, Rows, Schema, level};
 use roirisk::connectivity::{Connectivity, SeriesOrder, Transform};
 use roirisk::ffi::card::*;
 use roirisk::ffi::measure::recipe::*;
 use roirisk::method::Method;
-use roirisk::model::{FeatureCard, Model};
+use roirisk::model::{Agreement, FeatureCard, Model};
 use roirisk::score::{Detail, Scorer};
 use roirisk::train::{OperatingPoint, Selection, Settings, train};
 
@@ -147,12 +147,39 @@ fn a_host_learns_all_from_the_card_and_the_phantom_finds_its_mistake() {
     );
 }
 
+#[test]
+fn a_host_passes_levels_by_name_and_gets_intervals_and_explanations() {
+    let (mut rng, mut rows) = (ChaCha8Rng::seed_from_u64(1), Rows::default());
+    let levels = [&[][..], &[], &["central", "périphérique"], &["left", "right"]];
+    for row in 0..400 {
+        let (size, zone, side) = (3.0 * rng.random::<f64>(), rng.random_range(0..2), rng.random_range(0..2));
+        rows.patients.push(row / 4);
+        rows.labels.push(Some(size + (zone + row / 4 % 2) as f64 + 2.0 * rng.random::<f64>() > 3.5));
+        rows.values.extend([size, (50 + row / 4 % 23) as f64, level(levels[2][zone]), level(levels[3][side])]);
+    }
+    let names = ["size", "age", "zone", "side"].map(String::from);
+    let levels = levels.map(|own| own.iter().map(ToString::to_string).collect()).into();
+    let schema = Schema { levels, ..Schema::new(names.to_vec()) };
+    let (model, path) = train_and_save("clinical.model", schema, rows, &quick(Method::Field));
+
+    let features = ["central", "périphérique", "apex"].map(|zone| [1.5, 60.0, level(zone), level("left")]);
+    let patient = Patient { features: features.as_flattened(), xyz_mm: None, known: &[Some(true), None, None] };
+    let mut scorer = Scorer::new(model, &names).unwrap();
+    let got = scorer.score(patient, Detail::Whole).unwrap();
+    let line = |roi: usize| {
+        let (risk, [low, high]) = (got.risks()[roi], got.intervals()[roi]);
+        format!("{risk:.9} {low:.9} {high:.9} {}\n", got.flags()[roi].bits())
+    };
+    let host = compile_and_link("clinical", &[in_project("tests/c/clinical.cpp")]);
+    assert_eq!(output_of(Command::new(host).arg(path)), (0..3).map(line).collect::<String>());
+}
+
 fn texts(entries: impl IntoIterator<Item = impl ToString>) -> String {
     entries.into_iter().map(|entry| entry.to_string() + "|").collect()
 }
 
 fn numbers(entries: impl IntoIterator<Item = f64>) -> String {
-    texts(entries.into_iter().map(|entry| format!("{entry:.9}")))
+    texts(entries.into_iter().map(|entry| format!("{entry:.9}").to_lowercase()))
 }
 
 #[test]
@@ -179,6 +206,8 @@ fn the_whole_card_is_read_through_c() {
     let card = model.card();
     let (counts, validation) = (card.counts, card.validation.unwrap());
     let features = |field: fn(&FeatureCard) -> f64| numbers(card.features.iter().map(field));
+    let sentences = model.agreement().map(|own| own.in_words()).unwrap_or_default();
+    let agreement = |figure: fn(Agreement) -> f64| numbers([model.agreement().map_or(f64::NAN, figure)]);
     let fields = [
         (ROIRISK_CARD_NAME, texts([&settings.name])),
         (ROIRISK_CARD_VERSION, texts(["2.1"])),
@@ -194,6 +223,7 @@ fn the_whole_card_is_read_through_c() {
         (ROIRISK_CARD_CANDIDATE_NAME, texts(card.candidates.iter().map(|candidate| &candidate.name))),
         (ROIRISK_CARD_SUBSET_NAME, texts(["one", "two"])),
         (ROIRISK_CARD_NOTE, texts(&card.notes)),
+        (ROIRISK_CARD_AGREEMENT, texts(&sentences)),
         (ROIRISK_CARD_FEATURE_COUNT, texts([2])),
         (ROIRISK_CARD_SETTING_COUNT, texts([1])),
         (ROIRISK_CARD_CANDIDATE_COUNT, texts([card.candidates.len()])),
@@ -212,6 +242,10 @@ fn the_whole_card_is_read_through_c() {
         (ROIRISK_CARD_TRAINING_MOST_ROIS, texts([counts.most_rois])),
         (ROIRISK_CARD_VALIDATION_FOLDS, texts([validation.folds])),
         (ROIRISK_CARD_SUBSET_CHOSEN, texts([0, 1])),
+        (ROIRISK_CARD_FEATURE_LEVEL_COUNT, texts([0, 0])),
+        (ROIRISK_CARD_FEATURE_PER_PATIENT, texts([0, 0])),
+        (ROIRISK_CARD_HAS_INTERVALS, texts([1])),
+        (ROIRISK_CARD_AGREEMENT_COUNT, texts([sentences.len()])),
         (ROIRISK_CARD_MAP_COUNT, texts([0])),
         (ROIRISK_CARD_SEGMENT_COUNT, texts([0])),
         (ROIRISK_CARD_FEATURE_SUPPLIED, texts([1, 0])),
@@ -230,6 +264,10 @@ fn the_whole_card_is_read_through_c() {
         (ROIRISK_CARD_VALIDATION_PREVALENCE_LOG_LOSS, numbers([validation.prevalence_log_loss])),
         (ROIRISK_CARD_VALIDATION_BRIER, numbers([validation.brier])),
         (ROIRISK_CARD_VALIDATION_CALIBRATION_SLOPE, numbers([validation.calibration_slope])),
+        (ROIRISK_CARD_AGREEMENT_PATIENT, agreement(|own| own.patient)),
+        (ROIRISK_CARD_AGREEMENT_SPATIAL, agreement(|own| own.spatial)),
+        (ROIRISK_CARD_AGREEMENT_RANGE, agreement(|own| own.range_mm)),
+        (ROIRISK_CARD_AGREEMENT_ALIKE, agreement(|own| own.alike)),
         (ROIRISK_CARD_SPLIT, texts(["nan"])),
         (ROIRISK_CARD_MIN_VOLUME, texts(["nan"])),
     ];

@@ -8,15 +8,26 @@
 namespace {
 
 template <class... Owners>
-constexpr bool move_only =
-    ((!std::is_copy_constructible_v<Owners> && !std::is_copy_assignable_v<Owners> &&
-      std::is_nothrow_move_constructible_v<Owners> && std::is_nothrow_move_assignable_v<Owners>) &&
-     ...);
+constexpr bool move_only = ((!std::is_copy_constructible_v<Owners> && !std::is_copy_assignable_v<Owners> &&
+                             std::is_nothrow_move_constructible_v<Owners> &&
+                             std::is_nothrow_move_assignable_v<Owners>)&&...);
 
 using namespace roirisk;
 static_assert(
     move_only<Model, Scorer, Patient, Result, Explanation, Image, Segmentation, Measurement, Measured, Connectivity>);
 static_assert(move_only<Dicom, Report>);
+
+// Which of text, integer and number can read a field, as bits from the lowest.
+template <class Field>
+constexpr int readers(Field) {
+  const auto text = [](auto field) -> decltype(Model().text(field)) { return {}; };
+  const auto integer = [](auto field) -> decltype(Model().integer(field)) { return {}; };
+  const auto number = [](auto field) -> decltype(Model().number(field)) { return {}; };
+  return std::is_invocable_v<decltype(text), Field> + 2 * std::is_invocable_v<decltype(integer), Field> +
+         4 * std::is_invocable_v<decltype(number), Field>;
+}
+static_assert(readers(ROIRISK_CARD_NAME) == 1 && readers(ROIRISK_CARD_MAP_COUNT) == 2);
+static_assert(readers(ROIRISK_CARD_ALPHA) == 4 && readers(roirisk_text_field{ROIRISK_CARD_NAME}) == 7);
 
 template <class Exception = Error, class Action>
 Exception thrown_by(Action action) {
@@ -75,6 +86,42 @@ void scoring(const Model &model) {
   features.back() = INFINITY;
   const Error error = thrown_by([&] { scorer.score(features, {}, labels, risks); });
   CHECK(error.status() == ROIRISK_ERROR_INVALID_DATA && error.roi() == 2u && error.feature() == columns.back());
+}
+
+void members_start_empty(const char *path) {
+  struct {
+    Model model;
+    Scorer scorer;
+    Patient patient;
+    Result result;
+  } viewer;
+  CHECK(!viewer.model && !viewer.scorer && !viewer.patient && !viewer.result);
+  thrown_by([&] { viewer.model.feature_names(); });
+  thrown_by([&] { viewer.scorer.score(viewer.patient); });
+  viewer.model = Model::load_file(path);
+  viewer.scorer = Scorer(viewer.model);
+  viewer.patient = Patient(viewer.model.feature_names().size(), features_of(viewer.model, 2));
+  viewer.result = viewer.scorer.score(viewer.patient);
+  CHECK(viewer.model && viewer.result.rois().at(1).risk == viewer.result.risks()[1]);
+}
+
+void many_patients(const Model &model) {
+  const size_t width = model.feature_names().size(), counts[] = {2, 0, 3};
+  const auto doubles = features_of(model, 5);
+  std::vector<float> floats(doubles.begin(), doubles.end());
+  const std::vector<double> widened(floats.begin(), floats.end());
+  std::vector<int32_t> labels(5);
+  std::vector<double> risks(5), from_doubles(5);
+  Scorer scorer(model);
+  scorer.score_many(counts, floats, {}, labels, risks);
+  scorer.score_many(counts, View<const double>(widened), {nullptr, 0}, labels, from_doubles);
+  const auto last = scorer.score(Patient(width, {&floats[2 * width], 3 * width})).risks();
+  CHECK(risks == from_doubles && near(risks[2], last[0]) && near(risks[4], last[2]));
+  thrown_by([&] { scorer.score_many({counts, 2}, floats, {}, labels, risks); });
+  thrown_by([&] { scorer.score_many(std::vector<size_t>{SIZE_MAX, 6}, floats, {}, labels, risks); });
+  floats.back() = INFINITY;
+  const Error error = thrown_by([&] { scorer.score_many(counts, floats, {}, labels, risks); });
+  CHECK(error.roi() == 4u && std::string(error.what()).rfind("patient 2: ", 0) == 0);
 }
 
 void callbacks(const Model &model) {
@@ -156,6 +203,9 @@ void drawing(const Model &model) {
   const Result result = scorer.score(patient), plain = Scorer(model).score(Patient(names.size(), features));
   CHECK(near(result.risks()[1], plain.risks()[1]) && near(result.any_positive(), plain.any_positive()));
   CHECK(result.labels()[2] == ROIRISK_LABEL_NONE && std::isnan(scorer.biopsy_values(patient)[2]));
+  const RoiResult organ = result.rois()[2];
+  CHECK(organ.flags & ROIRISK_FLAG_ENCLOSES && organ.risk_text() == "not scored" && !organ.warnings().empty());
+  CHECK(result.notes().at(0).find("encloses") != std::string::npos);
 
   drawn.set_progress([](double) -> Progress { throw std::domain_error("from the callback"); });
   thrown_by<std::domain_error>([&] { Measurement again(drawn); });
@@ -181,6 +231,8 @@ int main(int argc, char **argv) {
   CHECK(argc == 2);
   const Model model = Model::load_file(argv[1]);
   scoring(model);
+  members_start_empty(argv[1]);
+  many_patients(model);
   callbacks(model);
   measuring();
   drawing(model);

@@ -11,6 +11,20 @@ namespace Roirisk
 
         public static string[] Names(this Flags flags) => BitNames((uint)flags, bit => roirisk_flag_name((Flags)bit));
 
+        /// <summary>A sentence for a reader, for each flag.</summary>
+        public static string[] Texts(this Flags flags) => BitNames((uint)flags, bit => roirisk_flag_text((Flags)bit));
+
+        /// <summary>Such as "37%". It is "0%" or "100%" only if the ROI's flags say that its label is known.</summary>
+        public static string RiskText(double risk, Flags flags = Flags.None) =>
+            FromUtf8(roirisk_risk_text(risk, flags));
+
+        /// <summary>The value to pass among the features for a category's level of this name.</summary>
+        public static double Level(string name)
+        {
+            Check(roirisk_level(ToUtf8(name), out var value, out var error), error);
+            return value;
+        }
+
         public static string[] Names(this MeasuredFlags flags) =>
             BitNames((uint)flags, bit => roirisk_measured_flag_name((MeasuredFlags)bit));
     }
@@ -56,6 +70,16 @@ namespace Roirisk
         public string[] FeatureNames() =>
             Enumerable.Range(0, (int)Card(CardInteger.FeatureCount))
                 .Select(f => Card(CardText.FeatureName, f)).ToArray();
+
+        /// <summary>The names of a category's levels. A number has none.</summary>
+        public string[] Levels(int feature) =>
+            Handle.Texts((Handle model, IntPtr[] names, UIntPtr capacity, out IntPtr error) =>
+                roirisk_card_levels(model, Size(feature), names, capacity, out error),
+                (int)Card(CardInteger.FeatureLevelCount, feature));
+
+        /// <summary>The level that a value stands for, or null if it is none of this feature's.</summary>
+        public string LevelName(int feature, double value) =>
+            Levels(feature).FirstOrDefault(name => Library.Level(name) == value);
 
         public void Dispose() => Handle.Dispose();
     }

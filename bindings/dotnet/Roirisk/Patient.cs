@@ -35,6 +35,9 @@ namespace Roirisk
         public void SetValue(int roi, string feature, double value) =>
             Check(roirisk_patient_set_value(Handle, Size(roi), ToUtf8(feature), value, out var error), error);
 
+        /// <summary>The same for a category.</summary>
+        public void SetLevel(int roi, string feature, string name) => SetValue(roi, feature, Library.Level(name));
+
         public void SetExtractorSetting(string name, string value) =>
             Check(roirisk_patient_set_extractor_setting(Handle, ToUtf8(name), ToUtf8(value), out var error), error);
 

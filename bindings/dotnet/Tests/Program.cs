@@ -50,6 +50,8 @@ static class Program
         var model = Model.Load(File.ReadAllBytes(path));
         var columns = model.FeatureNames();
         double[] features = Features(model, 3), risks = new double[3];
+        var hasIntervals = model.Card(CardInteger.HasIntervals) == 1;
+        Check(model.Levels(0).Length == 0 && model.LevelName(0, Library.Level("a")) == null, "a number has no levels");
         var fingerprint = model.Card(CardText.Fingerprint);
         var absent = Throws<RoiriskException>(() => new Scorer(model, new[] { "größe" }));
         Check(absent.Status == Status.ColumnMismatch && absent.Feature == columns[0], "an absent column");
@@ -72,11 +74,16 @@ static class Program
         Check(result.ModelFingerprint == fingerprint && result.LibraryVersion == Library.Version, "the audit");
         Check(Near(result.AnyPositive, 1 - result.CountDistribution[0]) && result.Engine == Engine.Exact,
             "the patient");
-        Check(scorer.Explain(patient).FeatureEffects.Count == features.Length, "the explanation");
+        Check(hasIntervals == (result.RiskLows[0] < risks[0] && risks[0] < result.RiskHighs[0]), "an interval");
+        var why = scorer.Explain(patient);
+        var logOdds = why.Baselines[0] + why.FeatureEffects.Take(columns.Length).Sum() + why.FromOthers[0];
+        Check(why.FeatureValues.SequenceEqual(features) && Near(1 / (1 + Math.Exp(-logOdds)), risks[0]), "the reasons");
         Check(scorer.BiopsyValue(patient, 1) == scorer.BiopsyValues(patient)[1], "the value of a biopsy");
         patient.SetKnownLabel(1, Label.Positive);
         result = scorer.Score(patient);
         Check(result.Risks[1] == 1 && result.Flags[1].Names().Contains("known"), "a known label");
+        Check(Library.RiskText(1, result.Flags[1]) == "100%" && Library.RiskText(1) == ">99%", "a risk in words");
+        Check(result.AnyPositiveText == "100%" && Flags.Known.Texts().Single().Contains("biopsy"), "more words");
 
         Throws<RoiriskException>(() => scorer.Score(features, Positions(2), labels, risks));
         Throws<RoiriskException>(() => scorer.Score(features, Positions(3), labels, new double[2]));
@@ -193,6 +200,7 @@ static class Program
         Check(Throws<RoiriskException>(() => Model.LoadFile("modèle")).Message.Contains("modèle"), "UTF-8");
         Check(arguments.Length > 1, "some models");
         foreach (var path in arguments.Skip(1)) Scoring(path);
+        Check(Library.Level(" Größe") == (float)Library.Level("größe") && double.IsNaN(Library.Level("")), "a level");
         Measuring();
         Reporting(name => File.ReadAllBytes(Path.Combine(arguments[0], name + ".dcm")), Model.LoadFile(arguments[1]));
         Wiring(arguments[1]);

@@ -301,11 +301,30 @@ static void each_flag_has_its_name(subject *s) {
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_UNCERTAIN_LABEL), "uncertain-label"));
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_KNOWN), "known"));
   CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_REFUSED), "refused"));
-  CHECK(!roirisk_flag_name(ROIRISK_FLAG_REFUSED << 2) && !roirisk_flag_name(0) && !roirisk_flag_name(3));
+  CHECK(!strcmp(roirisk_flag_name(ROIRISK_FLAG_UNSEEN_LEVEL), "unseen-level"));
+  CHECK(!roirisk_flag_name(ROIRISK_FLAG_UNSEEN_LEVEL << 1) && !roirisk_flag_name(0) && !roirisk_flag_name(3));
+  const roirisk_flags of_measuring[] = {ROIRISK_FLAG_DUPLICATE, ROIRISK_FLAG_NESTED,     ROIRISK_FLAG_ENCLOSES,
+                                        ROIRISK_FLAG_OVERLAPS,  ROIRISK_FLAG_FRACTIONAL, ROIRISK_FLAG_NAN_VOXELS,
+                                        ROIRISK_FLAG_TOO_SMALL};
+  for (size_t bit = 0; bit < COUNT(of_measuring); bit++)
+    CHECK(!strcmp(roirisk_flag_name(of_measuring[bit]), roirisk_measured_flag_name(1u << bit)));
+  CHECK(!roirisk_measured_flag_name(1u << COUNT(of_measuring)));
+  CHECK(!roirisk_flag_name(ROIRISK_FLAG_NESTED | ROIRISK_FLAG_KNOWN));
+}
+
+static void flags_and_risks_have_words(subject *s) {
+  (void)s;
+  for (roirisk_flags flag = 1; flag; flag <<= 1) CHECK(!roirisk_flag_text(flag) == !roirisk_flag_name(flag));
+  CHECK(strstr(roirisk_flag_text(ROIRISK_FLAG_KNOWN), "biopsy") && !roirisk_flag_text(3));
+  CHECK(strstr(roirisk_flag_text(ROIRISK_FLAG_TOO_SMALL), "too small"));
+  CHECK(!strcmp(roirisk_risk_text(0.374, 0), "37%") && !strcmp(roirisk_risk_text(NAN, 0), "not scored"));
+  CHECK(!strcmp(roirisk_risk_text(1, ROIRISK_FLAG_OUTLIER), ">99%"));
+  CHECK(!strcmp(roirisk_risk_text(0, ROIRISK_FLAG_KNOWN), "0%"));
 }
 
 const test result_tests[] = {
     TEST(each_flag_has_its_name),
+    TEST(flags_and_risks_have_words),
     TEST(a_suspect_feature_is_named),
     TEST(both_ways_agree_and_follow_alpha),
     TEST(the_patients_figures_agree_with_the_risks),
