@@ -10,7 +10,7 @@ from ._image import Image
 from ._measure import Segment, measure
 from ._measured import Measured, Report
 from ._model import Model, Scorer, load, train
-from ._native import VERSION
+from ._native import FLAG_TEXTS, VERSION, risk_text
 from ._scores import PatientScore, Scores
 from ._shapes import Ellipse, Polygon, Sphere
 from ._table import Table
@@ -18,6 +18,7 @@ from ._table import Table
 __version__ = VERSION
 
 __all__ = [
+    "FLAG_TEXTS",
     "Card",
     "ColumnError",
     "Ellipse",
@@ -41,5 +42,6 @@ __all__ = [
     "evaluate",
     "load",
     "measure",
+    "risk_text",
     "train",
 ]

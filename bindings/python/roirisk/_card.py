@@ -9,6 +9,19 @@ class Feature(TypedDict):
     lowest: float | None
     median: float | None
     highest: float | None
+    levels: list[str]
+    """A number has none."""
+    per_patient: bool
+
+
+class Agreement(TypedDict):
+    """Correlations of the hidden variables behind two labels of a patient. They add up."""
+
+    patient: float
+    spatial: float
+    range_mm: float | None
+    alike: float
+    alike_in: list[str]
 
 
 class Candidate(TypedDict):
@@ -60,4 +73,6 @@ class Card(TypedDict):
     subsets: list[Subset]
     validation: dict[str, float | None] | None
     notes: list[str]
+    has_intervals: bool
+    agreement: Agreement | None
     posterior: dict[str, Any] | None

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._card import Card
@@ -72,6 +73,16 @@ class Model:
         return self._model.features()
 
     @property
+    def levels(self) -> dict[str, list[str]]:
+        """The features that are categories, each with the names of its levels."""
+        return dict(self._model.levels())
+
+    @property
+    def agreement(self) -> list[str]:
+        """How strongly a patient's labels agree, in sentences. The card has the numbers."""
+        return self._model.agreement()
+
+    @property
     def maps(self) -> list[str]:
         """The maps that `measure` needs for this model. The card's `recipe` has the rest."""
         return [own["name"] for own in self.card["recipe"]["maps"]]
@@ -89,14 +100,16 @@ class Model:
     def score(self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[ScoreOptions]) -> Scores:
         """Scores the ROIs of each exam together. Columns are matched by name, and labels are never read."""
         raw = score_columns(self, to_columns(table, columns), native(options))
-        return Scores(raw, self.classes, warn(raw["notes"]), index_of(table))
+        return Scores(raw, self, warn(raw["notes"]), index_of(table))
 
     def scorer(self, columns: Sequence[str], **options: Unpack[ScorerOptions]) -> Scorer:
         """Binds these column names once, to score many patients' matrices one at a time."""
         unknown = options.keys() - ScorerOptions.__optional_keys__
         if unknown:
             raise TypeError(f"unexpected keyword argument `{unknown.pop()}`")
-        return Scorer(_native.Scorer(self._model, list(columns), native(options)), list(columns))
+        scorer = _native.Scorer(self._model, list(columns), native(options))
+        places = dict(zip(self.features, scorer.feature_columns(), strict=True))
+        return Scorer(scorer, list(columns), {places[name]: levels for name, levels in self.levels.items()})
 
     def evaluate(
         self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[TestOptions]
@@ -109,18 +122,40 @@ class Model:
 class Scorer:
     """From `Model.scorer`. Threads that share one take turns."""
 
-    def __init__(self, scorer: _native.Scorer, columns: list[str]) -> None:
-        self._scorer, self._columns = scorer, columns
+    def __init__(self, scorer: _native.Scorer, columns: list[str], levels: dict[int, list[str]]) -> None:
+        self._scorer, self._columns, self._levels = scorer, columns, levels
 
     def risks(
         self, features: ArrayLike, *, xyz: ArrayLike | None = None, known: Iterable[float | None] | None = None
     ) -> Floats:
-        """The joint risks of ONE patient's ROIs. `xyz` is in mm, and each of `known` is 1, 0, None or NaN."""
+        """The joint risks of ONE patient's ROIs. `xyz` is in mm, and each of `known` is 1, 0, None or NaN.
+
+        A category's column holds the names of its levels.
+        """
         if is_frame(features) and list(getattr(features, "columns", [])) != self._columns:
             raise ColumnError("the frame's columns are not the scorer's, in order; use `Model.score` on a frame")
         places = None if xyz is None else _matrix(xyz, "xyz")
         labels = None if known is None else [_known(label) for label in known]
-        return self._scorer.risks(_matrix(features, "features"), places, labels)
+        rows = self._with_levels(features) if self._levels else features
+        return self._scorer.risks(_matrix(rows, "features"), places, labels)
+
+    def _with_levels(self, features: ArrayLike) -> ArrayLike:
+        cells: NDArray[Any] = np.ma.filled(np.ma.array(features, dtype=object, copy=True), np.nan)
+        if cells.shape[1:] == (len(self._columns),):
+            for column, levels in self._levels.items():
+                cells[:, column] = [_level(cell, levels) for cell in cells[:, column]]
+        return cells
+
+
+def _level(cell: object, levels: list[str]) -> object:
+    """A number that spells no level stays as it is, and the library refuses it."""
+    name = text(cell).strip()
+    if not name:
+        return np.nan
+    if isinstance(cell, str):
+        return _native.level(name)
+    spellings = name, str(cell).lower()
+    return next((_native.level(own) for own in levels if own.lower() in spellings), cell)
 
 
 def _matrix(values: ArrayLike, name: str) -> Floats:

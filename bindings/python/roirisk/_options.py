@@ -11,7 +11,9 @@ from ._table import Table, text, to_columns
 if TYPE_CHECKING:
     from ._model import Model
 
-Method: TypeAlias = Literal["auto", "separable", "shared", "additive", "lda", "qda", "naive-bayes", "lda-bayes"]
+Method: TypeAlias = Literal[
+    "auto", "field", "separable", "shared", "additive", "lda", "qda", "naive-bayes", "lda-bayes"
+]
 Kernel: TypeAlias = Literal["independent", "compound", "exponential", "spherical", "circular"]
 Inference: TypeAlias = Literal["full", "empirical"]
 Names: TypeAlias = str | Sequence[str]
@@ -53,6 +55,7 @@ class ScoreOptions(TableOptions, ScorerOptions, total=False):
     one_patient: bool
     known: str | None
     per_patient: bool
+    intervals: bool
     explain: bool
     biopsy_value: bool
     refused: Literal["raise", "flag"]
@@ -79,6 +82,7 @@ class MethodOptions(CohortOptions, total=False):
     sensitivity: float | None
     subsets: Mapping[str, Names] | None
     forward: int | None
+    real_value: float | Sequence[float] | None
 
 
 class TrainOptions(MethodOptions, total=False):
@@ -139,6 +143,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "by": listed,
     "against": _rivals,
     "missing": _texts,
+    "real_value": lambda values: np.ravel(values).tolist(),
     "positive": lambda labels: ",".join(_texts(labels)),
     "negative": lambda labels: ",".join(_texts(labels)),
     "join": lambda sheets: [to_columns(sheet) for sheet in (sheets if isinstance(sheets, list) else [sheets])],

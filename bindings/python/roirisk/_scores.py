@@ -1,7 +1,6 @@
 """What scoring gives."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._errors import Error
-from ._native import FLAGS
+from ._native import FLAGS, level
 from ._table import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ._model import Model
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,15 @@ def _flag_names(bits: int) -> tuple[str, ...]:
 class Scores:
     """A value for each row of the table, in its order. Where there is no risk, it is NaN and the flags say why."""
 
-    def __init__(self, raw: dict[str, Any], classes: Sequence[str], notes: list[str], index: Any) -> None:
-        self._raw, self._classes, self._index = raw, classes, index
+    def __init__(self, raw: dict[str, Any], model: "Model", notes: list[str], index: Any) -> None:
+        self._raw, self._model, self._index = raw, model, index
         self.risk: Floats = raw["risk"]
         """The probability that the ROI is positive, given all the ROIs of its exam."""
         self.positive: Floats = raw["positive"]
         """The decision of least expected loss, as 1 or 0."""
         self.expected_loss: Floats = raw["expected_loss"]
         self.risk_error: Floats = raw["risk_error"]
-        """The standard error due to sampling. It is 0 from an exact engine."""
+        """The standard error of the calculation. It is 0 from an exact engine, however little the model knows."""
         self.notes = notes
         self.refusals: list[Error] = raw["refusals"]
         """With `refused="flag"`, what would have been raised for each exam that is flagged `refused`."""
@@ -64,7 +65,8 @@ class Scores:
     @cached_property
     def label(self) -> list[str | None]:
         """`positive`, as the class that training spelled."""
-        return [None if math.isnan(value) else self._classes[int(value)] for value in self.positive.tolist()]
+        classes = self._model.classes
+        return [None if math.isnan(value) else classes[int(value)] for value in self.positive.tolist()]
 
     @cached_property
     def flags(self) -> list[tuple[str, ...]]:
@@ -72,6 +74,15 @@ class Scores:
         for row in self._raw["enclosing"]:
             flags[row] += ("encloses",)
         return flags
+
+    @property
+    def risk_low(self) -> Floats:
+        """The low end of the risk's 95% interval, which allows for the limited training data."""
+        return np.asarray(self._asked("risk_low", "intervals"))
+
+    @property
+    def risk_high(self) -> Floats:
+        return np.asarray(self._asked("risk_high", "intervals"))
 
     @property
     def biopsy_value(self) -> Floats:
@@ -87,6 +98,27 @@ class Scores:
     def contributions(self) -> Floats:
         """Rows by the model's features: how far each raises the ROI's log odds, against an average value."""
         return np.asarray(self._asked("contributions", "explain")).reshape(len(self), -1 if len(self) else 0)
+
+    @cached_property
+    def values(self) -> dict[str, Floats | list[str | None]]:
+        """The values that the contributions are for, by feature. A category has its levels' names, or None."""
+        features = self._model.features
+        matrix = np.asarray(self._asked("values", "explain")).reshape(len(self), len(features))
+        values: dict[str, Floats | list[str | None]] = dict(zip(features, matrix.T, strict=True))
+        for feature, levels in self._model.levels.items():
+            names: dict[object, str] = {level(name): name for name in levels}
+            values[feature] = [names.get(value) for value in values[feature]]
+        return values
+
+    @property
+    def baseline(self) -> Floats:
+        """The log odds of an average lone ROI. With the contributions and `from_others`, it adds up to the ROI's."""
+        return np.asarray(self._asked("baseline", "explain"))
+
+    @property
+    def from_others(self) -> Floats:
+        """What the other ROIs and their known labels add to the log odds. NaN where the ROI's own label is known."""
+        return np.asarray(self._asked("from_others", "explain"))
 
     @property
     def most_probable(self) -> Floats:
@@ -104,6 +136,6 @@ class Scores:
 
         columns: dict[str, Any] = {"label": self.label, "risk": self.risk, "expected_loss": self.expected_loss}
         columns |= {"risk_error": self.risk_error, "flags": [" ".join(flags) for flags in self.flags]}
-        extras = ("biopsy_value", "risk_alone", "most_probable")
+        extras = ("risk_low", "risk_high", "biopsy_value", "risk_alone", "most_probable")
         columns |= {name: self._raw[name] for name in extras if len(self._raw[name])}
         return pd.DataFrame(columns, index=self._index)

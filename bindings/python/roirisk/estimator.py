@@ -42,6 +42,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         drop: Names | None = None,
         positive: str | float | None = None,
         missing: Codes | None = None,
+        real_value: float | Sequence[float] | None = None,
         plain: bool = False,
         correlation: Kernel | None = None,
         inference: Inference = "full",
@@ -66,6 +67,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.drop = drop
         self.positive = positive
         self.missing = missing
+        self.real_value = real_value
         self.plain = plain
         self.correlation = correlation
         self.inference = inference

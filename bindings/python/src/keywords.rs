@@ -154,6 +154,7 @@ impl<'py> Keywords<'py> {
             operating_point: at_most_one(points, "`alpha`, `threshold` and `sensitivity`")?
                 .unwrap_or(defaults.operating_point),
             selection: at_most_one(selections, "`subsets` and `forward`")?.unwrap_or(Selection::All),
+            real_values: self.or_default("real_value")?,
             seed: self.or_default("seed")?,
             ..defaults
         })

@@ -43,6 +43,16 @@ impl Model {
         self.0.card().features.iter().map(|feature| feature.name.as_str()).collect()
     }
 
+    /// The categories, each with its levels.
+    fn levels(&self) -> Vec<(&str, Vec<String>)> {
+        let categories = self.0.card().features.iter().filter(|feature| !feature.levels.is_empty());
+        categories.map(|feature| (feature.name.as_str(), feature.levels.clone())).collect()
+    }
+
+    fn agreement(&self) -> Vec<String> {
+        self.0.agreement().map(|agreement| agreement.in_words()).unwrap_or_default()
+    }
+
     fn classes(&self) -> (&str, &str) {
         let [negative, positive] = &self.0.card().classes;
         (negative, positive)

@@ -56,8 +56,13 @@ impl Scored {
             ("positive", numbers(scores.labels)),
             ("expected_loss", scores.expected_losses),
             ("risk_error", scores.risk_errors),
+            ("risk_low", scores.intervals.iter().map(|[low, _]| *low).collect()),
+            ("risk_high", scores.intervals.iter().map(|[_, high]| *high).collect()),
             ("most_probable", numbers(scores.most_probable)),
             ("risk_alone", scores.alone_risks),
+            ("baseline", scores.baselines),
+            ("from_others", scores.from_others),
+            ("values", scores.values),
             ("contributions", scores.contributions),
             ("biopsy_value", scores.biopsy_values),
         ];
@@ -83,6 +88,7 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
     let roles = keywords.scoring_roles()?;
     let options = Options {
         whole: keywords.or_default("per_patient")?,
+        intervals: keywords.or_default("intervals")?,
         explain: keywords.or_default("explain")?,
         biopsy_values: keywords.or_default("biopsy_value")?,
         ..keywords.scorer_options()?
@@ -116,6 +122,18 @@ pub fn score<'py>(model: &Model, table: Columns<'py>, options: &Bound<'py, PyDic
     Ok(scored.into_dict(py)?)
 }
 
+/// A risk for a screen, from "<1%" to ">99%". Only a `known` one, from a biopsy, is "0%" or "100%". NaN is "not scored".
+#[pyfunction]
+#[pyo3(signature = (risk, known = false))]
+pub fn risk_text(risk: f64, known: bool) -> &'static str {
+    roirisk::score::risk_text(risk, known)
+}
+
+#[pyfunction]
+pub fn level(name: &str) -> f64 {
+    roirisk::cohort::level(name)
+}
+
 #[pyclass(frozen, module = "roirisk._native")]
 pub struct Scorer {
     scorer: Mutex<roirisk::score::Scorer>,
@@ -134,6 +152,10 @@ impl Scorer {
         scorer.set_progress(Some(Work::new(&keywords)?.into_callback()));
         keywords.finish()?;
         Ok(Self { scorer: Mutex::new(scorer), width: columns.len() })
+    }
+
+    fn feature_columns(&self) -> Vec<usize> {
+        self.scorer.lock().unwrap_or_else(PoisonError::into_inner).feature_columns().to_vec()
     }
 
     fn risks<'py>(

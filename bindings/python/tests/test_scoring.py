@@ -155,3 +155,28 @@ def test_an_enclosing_roi_gets_no_risk(model, nodules):
     np.testing.assert_array_equal(scores.risk, [np.nan, *rest.risk])
     assert (scores.flags[0], scores.label[0]) == (("encloses",), None)
     assert scores.patients[0].any_positive == rest.patients[0].any_positive
+
+
+def test_intervals_narrow_with_more_patients(all_nodules, model, patient):
+    few = roirisk.train(all_nodules.tail(150), method="shared", validate=False)
+    wide, narrow = (own.score(patient, intervals=True) for own in (few, model))
+    assert np.all((narrow.risk_low < narrow.risk) & (narrow.risk < narrow.risk_high))
+    assert np.mean(narrow.risk_high - narrow.risk_low) < np.mean(wide.risk_high - wide.risk_low)
+    assert_array_equal(narrow.to_pandas().risk_high, narrow.risk_high)
+    with pytest.raises(AttributeError, match="intervals=True"):
+        _ = model.score(patient).risk_low
+
+
+def test_an_explanation_adds_up(nodules, patient):
+    model = roirisk.train(nodules, method="field", validate=False)
+    scores = model.score(patient, explain=True)
+    log_odds = scores.baseline + scores.contributions.sum(axis=1) + scores.from_others
+    assert_allclose(1 / (1 + np.exp(-log_odds)), scores.risk)
+    assert_array_equal(pd.DataFrame(scores.values), patient[model.features])
+    assert f"{model.card['agreement']['patient']:.2f}" in model.agreement[0]
+
+
+def test_risks_and_flags_have_words():
+    assert [roirisk.risk_text(risk) for risk in (0, 0.374, 1, np.nan)] == ["<1%", "37%", ">99%", "not scored"]
+    assert roirisk.risk_text(1, known=True) == "100%"
+    assert "biopsy" in roirisk.FLAG_TEXTS["known"] and "organ" in roirisk.FLAG_TEXTS["encloses"]

@@ -173,3 +173,11 @@ def test_a_clinical_sheet_is_joined_and_a_grade_is_cut_in_two():
     by_hand = roirisk.train(merged.assign(label=merged.grade > 1), features=["size", "age"], method="lda")
     assert (model.features, model.classes) == (["size", "age"], ("0|1", "2|3"))
     np.testing.assert_array_equal(model.score(table, **joined).risk, by_hand.score(merged).risk)
+
+
+def test_a_value_that_looks_like_a_code_can_be_declared_real(nodules):
+    nodules.loc[:5, "margin"] = 999
+    with pytest.raises(roirisk.Error, match="`real_value`"):
+        roirisk.train(nodules, method="lda", validate=False)
+    model = roirisk.train(nodules, method="lda", validate=False, real_value=999)
+    assert model.card["features"][model.features.index("margin")]["highest"] == 999
