@@ -10,6 +10,10 @@ use std::collections::BTreeSet;
 /// The share of an ROI's weight that it has in a part of its exam.
 const PARTS_WEIGHT: f64 = 0.3;
 
+/// An exam is dominant above all of these: a share of the other ROIs, so many median exams, and so many ROIs.
+const DOMINANT_SHARE: f64 = 0.1;
+const DOMINANT_MEDIANS: f64 = 3.0;
+const DOMINANT_ROIS: f64 = 5.0;
 /// Exams of one class are lacking if there are this many standard errors fewer than independent labels would give.
 const LACKING_ERRORS: f64 = 2.0;
 /// The share of that lack which is made up.
@@ -63,7 +67,9 @@ impl Cohort {
         let (Some(&largest), Some(&median)) = (sizes.last(), sizes.get(sizes.len() / 2)) else {
             return Cow::Borrowed(self);
         };
-        let most = ((self.len() - largest) / 10).max(5 * median).max(16);
+        let most = (DOMINANT_SHARE * (self.len() - largest) as f64)
+            .max(DOMINANT_MEDIANS * median as f64)
+            .max(DOMINANT_ROIS) as usize;
         if largest <= most {
             return Cow::Borrowed(self);
         }

@@ -137,9 +137,9 @@ mod training {
         (5.0 * deviation).max(1.2 * largest).max(0.7)
     }
 
-    /// The residual at which the patient is refused. It is as little as a factor e, since slips in two sizes partly cancel.
+    /// The residual at which the patient is refused. It is as little as threefold, since slips in two sizes partly cancel.
     pub fn impossible_residual(deviation: f64, largest: f64) -> f64 {
-        (7.0 * deviation).max(1.7 * largest).max(1.0)
+        (7.0 * deviation).max(2.0 * largest).max(1.1)
     }
 
     /// With fewer spreads than this, a number of ROIs takes the limits of the one before.

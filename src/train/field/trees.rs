@@ -21,7 +21,8 @@ const LEAF_PRECISION: f32 = 0.4;
 const MOST_LEAF: f32 = 5.0;
 /// A tree sees this share of the rows, of 256...
 const SEEN_ROWS: u8 = 179;
-/// ...and half of the columns, but no more than fill a vector.
+/// ...and this share of the columns, but no more than fill a vector.
+const SEEN_COLUMNS: f64 = 0.5;
 const TRIED: usize = 32;
 /// A column that is constant within patients could tell them apart, so its gain counts for this much.
 const PER_PATIENT_GAIN: f32 = 0.5;
@@ -200,7 +201,7 @@ pub fn grow(basis: &Basis, design: &Design, bytes: &Bytes, Growth { sight, boost
 impl Grower<'_> {
     #[inline(always)]
     fn tree<S: Simd>(&mut self, simd: S) -> Tree {
-        let tried = self.columns.len().div_ceil(2).min(TRIED);
+        let tried = ((SEEN_COLUMNS * self.columns.len() as f64).ceil() as usize).min(TRIED);
         let columns = self.columns.partial_shuffle(&mut self.rng, tried).0.to_vec();
         let (mut tree, mut ends) = (Tree::default(), [0; LEAVES + 1]);
         ends[1] = self.sample(simd, &columns);
