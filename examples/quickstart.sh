@@ -18,3 +18,9 @@ printf '\nThe held-out patient, LIDC-IDRI-0016, scored from C:\n'
 "$work/score_patient" "$work/lung.model"
 printf '\nThe label that the radiologists'"'"' ratings give each nodule:\n'
 awk -F, '$1 == "LIDC-IDRI-0016" { print $2 "  label " $6 }' examples/data/lidc_nodules.csv
+
+printf '\nThe same patient from the command, once a biopsy has found n4 benign:\n'
+awk -F, 'NR == 1 { print $0 ",known" } $1 == "LIDC-IDRI-0016" { print $0 "," ($2 == "n4" ? 0 : "") }' \
+  examples/data/lidc_nodules.csv >"$work/biopsied.csv"
+"$built/roirisk" score "$work/lung.model" "$work/biopsied.csv" 2>/dev/null |
+  awk -F, 'NR > 1 { printf "%s  label %s  risk %.3f  %s\n", $2, $3, $4, $7 }'

@@ -12,12 +12,10 @@ const PARTS_WEIGHT: f64 = 0.3;
 
 /// An exam is dominant above all of these: a share of the other ROIs, so many median exams, and so many ROIs.
 const DOMINANT_SHARE: f64 = 0.1;
-const DOMINANT_MEDIANS: f64 = 3.0;
+const DOMINANT_MEDIANS: f64 = 2.0;
 const DOMINANT_ROIS: f64 = 5.0;
 /// Exams of one class are lacking if there are this many standard errors fewer than independent labels would give.
 const LACKING_ERRORS: f64 = 2.0;
-/// The share of that lack which is made up.
-const MADE_UP: f64 = 1.0;
 
 /// A cohort's exams, followed by parts of them.
 pub struct Parts {
@@ -126,6 +124,6 @@ impl Cohort {
             variance += chance * (1.0 - chance);
             mixed += f64::from(self.is_mixed(exam));
         }
-        if mixed > 0.0 && lack > LACKING_ERRORS * f64::sqrt(variance) { MADE_UP * lack / mixed } else { 0.0 }
+        if mixed > 0.0 && lack > LACKING_ERRORS * f64::sqrt(variance) { lack / mixed } else { 0.0 }
     }
 }

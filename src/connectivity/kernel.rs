@@ -4,9 +4,9 @@
 //! cache, and adds that block's products to the upper triangle, a tile of registers at a time.
 
 use crate::Result;
-use crate::numeric::lanes::{LANES, ln, load};
+use crate::numeric::lanes::{LANES, dispatch, ln, load};
 use crate::numeric::refill;
-use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 
 /// Time points in a block: three panels of them fit the first-level cache.
 const BLOCK: usize = 128;

@@ -4,10 +4,10 @@ use super::distance::Yardstick;
 use super::{Guard, Relation, Spacing};
 use crate::Result;
 use crate::method::NARROW;
-use crate::numeric::lanes::{Padded, dot, ln, load, padded, starts, store};
+use crate::numeric::lanes::{Padded, dispatch, dot, ln, load, padded, starts, store};
 use crate::numeric::summary::arg_max;
 use crate::numeric::{make_room, set_len};
-use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 
 /// One patient. Each row starts with the numbers, and is padded.
 #[derive(Clone, Copy)]

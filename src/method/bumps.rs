@@ -58,7 +58,7 @@ pub mod basis {
 
     /// Writes the bumps of each value, one value after another.
     pub fn write(values: impl Iterator<Item = f64>, out: &mut [f64]) {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+        crate::numeric::lanes::dispatch!(fearless_simd::Level::new(), simd => {
             let centres = f64x8::from_fn(simd, |lane| CENTRES[lane % CENTRES.len()]);
             for (value, out) in values.zip(out.chunks_exact_mut(CENTRES.len())) {
                 out.copy_from_slice(&bump(centres, value, TIGHTNESS).to_array()[..CENTRES.len()]);

@@ -22,12 +22,12 @@ pub use separable::{ClassPosterior, Estimate, RhoPosterior, SeparablePosterior};
 
 use crate::Result;
 use crate::numeric::ellipsoid::Ellipsoid;
-use crate::numeric::lanes::padded;
+use crate::numeric::lanes::{dispatch, padded};
 use crate::numeric::{make_room, set_len};
 use crate::posterior::latent::MOST_TIED;
 use crate::posterior::paired::MOST_PAIRED;
 use crate::posterior::{Form, Request, Terms};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// The most features that a regularised method with a full covariance takes. It sees more through a view.
 pub(crate) const NARROW: usize = 32;

@@ -5,11 +5,10 @@ use crate::cohort::arrange;
 use crate::method::population::{DRAWS, integrated_score};
 use crate::method::view::{View, Viewed};
 use crate::method::{Fitted, Sample, Scratch};
-use crate::numeric::lanes::Padded;
+use crate::numeric::lanes::{Padded, dispatch};
 use crate::numeric::linalg::inner;
 use crate::numeric::{make_room, refill, set_len};
 use crate::posterior::{Form, Groups, Request, Tempering, Terms};
-use fearless_simd::dispatch;
 
 /// A row's key ignores changes under about this many standard deviations, such as rounding in a table.
 const KEY_GRAIN: f64 = 1.0 / 1024.0;

@@ -9,10 +9,10 @@ use crate::guard::Rows;
 use crate::limits::LARGEST;
 use crate::method::Sample;
 use crate::method::population::{Gappy, Population, SCRATCH_PER_FEATURE};
-use crate::numeric::lanes::padded;
+use crate::numeric::lanes::{dispatch, padded};
 use crate::numeric::{make_room, set_len};
 use crate::posterior::Request;
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 
 /// Progress is reported after about this many values.
 const VALUES_BETWEEN_WATCHES: usize = 1 << 18;

@@ -8,6 +8,29 @@ pub const LANES: usize = 8;
 /// Adding this to a number under 2⁵¹ rounds it to an integer, which is left in the low bits.
 pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
+/// Runs `$work` with the best of [`levels`] that `$level` allows. Unlike the crate's own macro it makes no copy of the
+/// work for SSE4.2, which is no quicker here than SSE2 and costs as much to compile and to ship.
+#[cfg(all(target_arch = "x86_64", not(feature = "test-fallback")))]
+macro_rules! dispatch {
+    (@with $token:expr, $simd:pat => $work:expr) => {{
+        let token = $token;
+        let $simd = token;
+        fearless_simd::Simd::vectorize(token, #[inline(always)] || $work)
+    }};
+    ($level:expr, $simd:pat => $work:expr) => {{
+        let level: fearless_simd::Level = $level;
+        match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+            (Some(best), ..) => $crate::numeric::lanes::dispatch!(@with best, $simd => $work),
+            (_, Some(best), _) => $crate::numeric::lanes::dispatch!(@with best, $simd => $work),
+            (.., best) => $crate::numeric::lanes::dispatch!(@with best.expect("every x86-64 has SSE2"), $simd => $work),
+        }
+    }};
+}
+#[cfg(all(target_arch = "x86_64", not(feature = "test-fallback")))]
+pub(crate) use dispatch;
+#[cfg(not(all(target_arch = "x86_64", not(feature = "test-fallback"))))]
+pub(crate) use fearless_simd::dispatch;
+
 /// Each set of vector instructions that this processor has, best first, for tests and benchmarks.
 pub fn levels() -> Vec<(&'static str, Level)> {
     let best = Level::new();
@@ -15,7 +38,6 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     let native = [
         ("AVX-512", best.as_avx512().map(Level::Avx512)),
         ("AVX2", best.as_avx2().map(Level::Avx2)),
-        ("SSE4.2", best.as_sse4_2().map(Level::Sse4_2)),
         ("SSE2", best.as_sse2().map(Level::Sse2)),
     ];
     #[cfg(not(target_arch = "x86_64"))]
@@ -163,7 +185,6 @@ pub fn normal_cdf<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fearless_simd::dispatch;
 
     #[test]
     fn exp_and_ln_match_the_standard_library() {

@@ -20,7 +20,7 @@ const MOST_HALVINGS: usize = 20;
 /// The prior precision of a coefficient that no ridge covers.
 const LOOSE: f64 = 0.05;
 /// How many coefficients' worth of evidence hold a family's penalty where it started.
-const INERTIA: f64 = 0.2;
+const INERTIA: f64 = 2.0;
 /// A higher working correlation would fit little but the differences within clusters.
 const MOST_CORRELATION: f64 = 0.6;
 

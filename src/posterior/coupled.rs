@@ -4,11 +4,11 @@
 
 use super::{Posterior, Request};
 use crate::Result;
-use crate::numeric::lanes::{LANES, exp, load, padded, starts, store};
+use crate::numeric::lanes::{LANES, dispatch, exp, load, padded, starts, store};
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::summary::arg_max;
 use crate::numeric::{make_room, refill, set_len};
-use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 
 /// Up to this many ROIs, with weights that fit a double, the polynomials are formed as they stand.
 const FEW: usize = 2 * LANES;

@@ -5,10 +5,10 @@ use super::filters::{Buffers, read_plane, transpose};
 use super::settings::Interpolator;
 use super::volume::checked_count;
 use super::{Block, Extent, Mask, Reach, Settings, Volume};
-use crate::numeric::lanes::padded;
+use crate::numeric::lanes::{dispatch, padded};
 use crate::numeric::{make_room, refill, set_len};
 use crate::{Progress, Result};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use std::ops::Range;
 
 /// The pole of the cubic B-spline's inverse filter, √3 − 2.

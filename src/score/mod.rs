@@ -20,12 +20,13 @@ use crate::limits::{LARGEST, MAX_ROIS};
 use crate::model::Model;
 use crate::model::input::Binding;
 use crate::model::predictor::{Outliers, Workspace};
+use crate::numeric::lanes::dispatch;
 use crate::numeric::refill;
 use crate::numeric::special::logit;
 use crate::posterior::Request;
 use crate::progress::Callback;
 use crate::{Error, ErrorKind, Progress, Result, require};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use std::ops::Range;
 use std::sync::Arc;
 

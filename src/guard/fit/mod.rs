@@ -10,10 +10,10 @@ use crate::cohort::Cohort;
 use crate::method::NARROW;
 use crate::method::classes::Classes;
 use crate::method::population::Shape;
-use crate::numeric::lanes::{Padded, padded};
+use crate::numeric::lanes::{Padded, dispatch, padded};
 use crate::numeric::linalg::{Cholesky, add_scaled, inner, toward_diagonal};
 use crate::numeric::summary::{extremes, quantile, variance};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use nalgebra::DMatrix;
 
 /// The training ROIs. The model's columns start with the numbers.

@@ -12,14 +12,14 @@ use super::bumps::{Bump, smooth_sum};
 use super::linear::Linear;
 use super::population::{DRAWS, integrated_score};
 use crate::Result;
-use crate::numeric::lanes::{LANES, dot, exp, padded, store};
+use crate::numeric::lanes::{LANES, dispatch, dot, exp, padded, store};
 use crate::numeric::special::averaged_log_odds;
 use crate::numeric::{make_room, set_len};
 use crate::posterior::latent::{LOOKS, Place, Shares};
 use crate::posterior::{Form, Request, Terms};
 use context::{Context, MOST_MEANS, Surroundings};
 use encoding::Encoding;
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Simd, f64x8, prelude::*};
 use forest::Forest;
 
 /// Progress is reported after about this many values have been weighed.

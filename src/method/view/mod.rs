@@ -5,9 +5,9 @@ mod fit;
 
 use super::Sample;
 use crate::Result;
-use crate::numeric::lanes::{Padded, dot, padded};
+use crate::numeric::lanes::{Padded, dispatch, dot, padded};
 use crate::numeric::{make_room, refill};
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 #[derive(Clone, Debug)]
 pub enum View {

@@ -3,10 +3,10 @@
 use super::{Transform, yeo_johnson};
 use crate::cohort::{Cohort, spread_evenly};
 use crate::guard::fit::Spread;
-use crate::numeric::lanes::{Padded, ln, load, starts, store};
+use crate::numeric::lanes::{Padded, dispatch, ln, load, starts, store};
 use crate::numeric::optimise::peak;
 use crate::numeric::summary::{mean, quantile, variance};
-use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 
 /// A feature is bent only for more than this gain in the within-class log likelihood.
 const LEAST_GAIN: f64 = 5.0;

@@ -4,12 +4,12 @@
 //! integrated out exactly: as it rises, the ROIs turn positive one after another.
 
 use crate::Result;
-use crate::numeric::lanes::{LANES, load, normal_cdf, starts, store};
+use crate::numeric::lanes::{LANES, dispatch, load, normal_cdf, starts, store};
 use crate::numeric::linalg::{factor, inner, not_positive_definite};
 use crate::numeric::special::{normal_density, normal_quantile};
 use crate::numeric::{make_room, refill};
 use crate::posterior::Request;
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Simd, f64x8, prelude::*};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;

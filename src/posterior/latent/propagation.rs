@@ -5,11 +5,12 @@
 
 use super::pair::both_above;
 use crate::Result;
+use crate::numeric::lanes::dispatch;
 use crate::numeric::linalg::add_scaled;
 use crate::numeric::special::{logit, normal_cdf, normal_density, sigmoid};
 use crate::numeric::{make_room, refill};
 use crate::posterior::Request;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// Ten sweeps are usual. The limit only makes sure that the work ends.
 const MOST_SWEEPS: usize = 60;

@@ -5,11 +5,11 @@
 
 use super::pace::Pace;
 use super::{Node, Task, Weights};
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::{LANES, dispatch};
 use crate::numeric::make_room;
 use crate::setting::PLAIN;
 use crate::{Error, ErrorKind, Result};
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Simd, f64x8, prelude::*};
 use std::cell::Cell;
 use std::f64::consts::LN_2;
 

@@ -4,12 +4,12 @@
 //! weights, so one recursion serves both, and the weights are applied only within the ROI's box.
 
 use super::{Buffers, read_plane, transpose};
-use crate::numeric::lanes::{LANES, load, padded, store};
+use crate::numeric::lanes::{LANES, dispatch, load, padded, store};
 use crate::numeric::{make_room, refill, set_len};
 use crate::radiomics::volume::checked_count;
 use crate::radiomics::{Mask, Volume};
 use crate::{Progress, Result};
-use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 use std::ops::Range;
 
 /// Beyond this the kernel is a millionth of its peak.

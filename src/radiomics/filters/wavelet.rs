@@ -3,10 +3,11 @@
 
 use super::Buffers;
 use crate::Result;
+use crate::numeric::lanes::dispatch;
 use crate::numeric::{make_room, set_len};
 use crate::radiomics::volume::checked_count;
 use crate::radiomics::{Mask, Volume};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// Coiflet 1, scaled to a sum of √2.
 const LOW: [f64; 6] = [

@@ -1,9 +1,10 @@
 //! Values to grey levels.
 
+use crate::numeric::lanes::dispatch;
 use crate::numeric::{make_room, refill, set_len};
 use crate::radiomics::{Filter, MAX_LEVELS, Settings, Totals};
 use crate::{Result, require};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// Adding it to a small number rounds that to an integer, which is left in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;

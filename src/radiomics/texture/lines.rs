@@ -7,9 +7,10 @@ use super::Grey;
 use super::cooccurrence::{Pair, Pairs};
 use super::lattice::{Lattice, STRIP, lanes, put};
 use super::sizes::Sizes;
+use crate::numeric::lanes::dispatch;
 use crate::numeric::{make_room, refill, set_len};
 use crate::{Result, require};
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, prelude::*};
 
 /// A small table is kept in copies that take turns, so that equal neighbours do not wait for each other.
 const COPIES: usize = 4;

@@ -4,8 +4,9 @@ use super::Grey;
 use super::lattice::{Lattice, STRIP, lanes, put};
 use super::sizes::Sizes;
 use crate::Result;
+use crate::numeric::lanes::dispatch;
 use crate::numeric::{make_room, refill, set_len};
-use fearless_simd::{Level, dispatch, prelude::*, u16x32};
+use fearless_simd::{Level, prelude::*, u16x32};
 
 pub const NGTDM_NAMES: [&str; 5] = ["Busyness", "Coarseness", "Complexity", "Contrast", "Strength"];
 

@@ -7,10 +7,10 @@ use crate::method::NARROW;
 use crate::method::bumps::basis::{self as bumps, CENTRES};
 use crate::method::bumps::{Bump, smooth_sum};
 use crate::method::linear::Linear;
-use crate::numeric::lanes::{Padded, padded};
+use crate::numeric::lanes::{Padded, dispatch, padded};
 use crate::numeric::linalg::{add_scaled, inner};
 use crate::numeric::logistic::{Regression, Ridge};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use std::ops::Range;
 
 /// Where the penalty of each family of terms starts.

@@ -20,7 +20,7 @@ const MOST_ROIS: f64 = 6_000.0;
 /// Some of each label is always its own, so that one biopsy never settles another.
 const MOST_TOTAL: f64 = 0.97;
 /// The nats that it costs for the shares to total 1. It shrinks them in a small cohort.
-const TOTAL_PENALTY: f64 = 2.0;
+const TOTAL_PENALTY: f64 = 0.5;
 /// The likeliest ranges: in spacings, and in standard deviations of the features. Each is known to a factor e.
 const USUAL_SPACINGS: f64 = 3.0;
 const USUAL_DEVIATIONS: f64 = 2.0;
@@ -29,7 +29,7 @@ const SETTLED_NATS: f64 = 0.05;
 /// A feature makes ROIs alike if it does so by more than this many standard errors...
 const LEAST_ERRORS: f64 = 1.0;
 /// ...and those features are used if they gain this many nats, since they were picked on these same patients.
-const ALIKE_NATS: f64 = 1.5;
+const ALIKE_NATS: f64 = 0.5;
 
 /// ROIs that are judged together.
 struct Neighbourhood {

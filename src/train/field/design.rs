@@ -8,13 +8,12 @@ use crate::method::field::context::{Context, Surroundings};
 use crate::method::field::encoding::Encoding;
 use crate::method::view::View;
 use crate::model::input::Input;
-use crate::numeric::lanes::{Padded, padded};
+use crate::numeric::lanes::{Padded, dispatch, padded};
 use crate::numeric::linalg::principal_axes;
 use crate::numeric::logistic::Row;
 use crate::numeric::summary::quantile;
 use crate::posterior::Request;
 use crate::train::prepared::{Column, Prepared};
-use fearless_simd::dispatch;
 use nalgebra::DMatrix;
 use std::ops::Range;
 

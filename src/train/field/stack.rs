@@ -5,20 +5,18 @@ use super::trees::STAGES;
 use crate::Result;
 use crate::method::field::Review;
 use crate::method::field::context::{MOST_MEANS, Places, Surroundings};
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::{LANES, dispatch};
 use crate::numeric::linalg::inner;
 use crate::numeric::logistic::{Regression, Ridge, Row};
 use crate::numeric::special::{logit, softplus};
-use crate::numeric::summary::extremes;
+use crate::numeric::summary::arg_max;
 use crate::train::trial::{OFFSET_SD, Outcome, exams};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// Holds the learners' weights toward equal. Without it a small cohort gives one of them all, and loses by it.
 const WEIGHT_PRECISION: f64 = 15.0;
 /// Holds the second pass toward changing nothing.
 const REVIEW_PRECISION: f64 = 15.0;
-/// Boosting goes on until it loses this many nats. The stack can tame too much of it, but cannot make up for too little.
-const STAGE_NATS: f64 = 1.0;
 /// The risks keep their order, even where the held-out patients show no signal.
 const LEAST_GAIN: f64 = 0.1;
 
@@ -35,8 +33,7 @@ pub fn best_stage(staged: &[[f32; STAGES]], outcomes: &[Outcome]) -> usize {
             .zip(scores)
             .for_each(|(loss, &score)| *loss += roi.weight * softplus(sign * (prior + f64::from(score))));
     }
-    let (least, _) = extremes(&losses);
-    losses.iter().rposition(|&loss| loss <= least + STAGE_NATS).unwrap_or(0)
+    arg_max(losses.map(|loss| -loss))
 }
 
 /// The learners' weights, and the score that they give each ROI.

@@ -3,10 +3,10 @@
 use super::design::{Basis, Design};
 use crate::cohort::spread_evenly;
 use crate::method::field::forest::{DEPTH, Forest, Grove, LEAVES, Question, WIDTH, ask, paged, to_byte};
-use crate::numeric::lanes::Padded;
+use crate::numeric::lanes::{Padded, dispatch};
 use crate::numeric::logistic::Row;
 use crate::numeric::summary::arg_max;
-use fearless_simd::{Level, Simd, dispatch, prelude::*};
+use fearless_simd::{Level, Simd, prelude::*};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -16,10 +16,10 @@ use super::Task;
 use super::minors::{Entry, Lanes, Matrices, grow, not_finite, triangle};
 use super::pace::Pace;
 use crate::Result;
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::{LANES, dispatch};
 use crate::numeric::make_room;
 use crate::posterior::Posterior;
-use fearless_simd::{Simd, dispatch, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 use walk::Walk;
 
 /// The last ROIs, whose labellings are weighed in straight-line code.

@@ -5,12 +5,12 @@
 
 use super::field::{Field, Labelling, Pivots, Scene};
 use crate::Result;
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::{LANES, dispatch};
 use crate::numeric::refill;
 use crate::posterior::separable::minors::{Lanes, grow};
 use crate::posterior::separable::pace::Pace;
 use crate::posterior::separable::{Correlation, Node, Weights};
-use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, prelude::*};
 
 /// With more, the m × m statistics cost more than the general field does.
 const MOST_FEATURES: usize = 64;

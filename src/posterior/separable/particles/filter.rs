@@ -2,11 +2,11 @@
 
 use super::field::{Field, Labelling, Pivots, Scene};
 use crate::Result;
-use crate::numeric::lanes::{LANES, exp, load, padded, store};
+use crate::numeric::lanes::{LANES, dispatch, exp, load, padded, store};
 use crate::numeric::{make_room, refill};
 use crate::posterior::separable::minors::{ln, ln_ratio, not_finite};
 use crate::posterior::separable::pace::Pace;
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Simd, f64x8, prelude::*};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 

@@ -3,11 +3,11 @@
 use super::ancestry::Ancestry;
 use super::field::{Field, Labelling, Labels, Pivots, Scene};
 use crate::Result;
-use crate::numeric::lanes::LANES;
+use crate::numeric::lanes::{LANES, dispatch};
 use crate::numeric::refill;
 use crate::posterior::separable::minors::{Lanes, grow};
 use crate::posterior::separable::pace::Pace;
-use fearless_simd::{Level, Simd, dispatch, f64x4, f64x8, prelude::*};
+use fearless_simd::{Level, Simd, f64x4, f64x8, prelude::*};
 
 /// The same entry of A and B in each class.
 pub type Quad = [Pivots; 2];
