@@ -87,6 +87,7 @@ impl Exam {
     }
 
     /// Supplies a feature that is not measured. If the model uses it, every ROI needs it, with NaN where it is missing.
+    /// A category takes the [`level`](crate::cohort::level) of a name.
     pub fn set_value(&mut self, roi: usize, name: &str, value: f64) -> Result<()> {
         self.check_roi(roi)?;
         let key = name.to_lowercase();

@@ -97,7 +97,7 @@ class LesionRiskWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
             if (name := feature["name"]) in self.reading.supplied:
                 self.values[name] = qt.QLineEdit()
                 self.values[name].connect("editingFinished()", partial(self.attempt, partial(self.enter_value, name)))
-                self.entries.addRow(plain_label(name, feature["unit"]), self.values[name])
+                self.entries.addRow(plain_label(name, feature["unit"], *feature["levels"]), self.values[name])
         # The slider rounds, which must not move the model's own operating point.
         self.alpha.blockSignals(True)
         self.alpha.value = model.alpha

@@ -2,7 +2,7 @@
 
 use super::measured::same_name;
 use crate::model::Card;
-use crate::radiomics::{Column, Extractor, Reach, Settings};
+use crate::radiomics::{Column, Extractor, NOT_BUILT, Reach, Settings};
 use crate::table::recipe::{self, MAPS, is_recipe_setting};
 use crate::table::{RADIOMICS_SETTINGS, same_setting};
 use crate::{Error, ErrorKind, Result, require};
@@ -45,6 +45,7 @@ impl Radiomics {
         {
             by_map.entry(map).or_default().push((name.clone(), column));
         }
+        require!(cfg!(feature = "parameters") || by_map.is_empty(), InvalidArgument, "{NOT_BUILT}");
         let (mut chosen, mut settings) = (BTreeMap::new(), BTreeMap::new());
         for prefix in prefixes(card) {
             // One that the trainer allowed to differ keeps its default.

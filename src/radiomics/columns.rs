@@ -115,13 +115,13 @@ impl Column {
         classes.flat_map(move |class| (0..class.features().len()).map(move |feature| Self { filter, class, feature }))
     }
 
-    /// Reads pyradiomics' name, in any letter case.
+    /// Reads pyradiomics' name, in any letter case, and also with the dots that R makes of its hyphens.
     pub fn parse(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
         let (filter, rest) = name.split_once('_')?;
         let (class, feature) = rest.split_once('_')?;
         let class = Class::ALL.into_iter().find(|own| own.name() == class)?;
-        Self::new(Filter::parse(filter)?, class, feature)
+        Self::new(Filter::parse(&filter.replace('.', "-"))?, class, feature)
     }
 
     /// Reads a name that may start with a map's, and gives that in lower case. pyradiomics' own tables name no map,

@@ -29,7 +29,6 @@ mod texture;
 mod volume;
 
 pub use columns::{Class, Column, Filter};
-#[cfg(all(feature = "ffi", not(feature = "parameters")))]
 pub(crate) use extractor::NOT_BUILT;
 pub use extractor::{Extractor, Features, Reach, Workspace};
 pub use mask::Mask;

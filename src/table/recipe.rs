@@ -120,6 +120,14 @@ fn runs(table: &Table) -> impl Iterator<Item = (std::ops::Range<usize>, Vec<(Str
     })
 }
 
+fn is_well_formed(name: &str, value: &str) -> bool {
+    match name {
+        SPLIT => NO_YES.iter().any(|word| word.eq_ignore_ascii_case(value)),
+        MIN_VOLUME => value.parse().is_ok_and(|mm3: f64| mm3.is_finite() && mm3 >= 0.0),
+        _ => true,
+    }
+}
+
 /// The settings that a table's rows share. A row that does not state one differs from no other.
 pub(super) fn shared(table: &Table, ignored: &[String]) -> Result<Vec<(String, String)>> {
     let ignored = ignored.iter().map(|name| key(name)).filter(|name| is_recipe_setting(name));
@@ -131,10 +139,17 @@ pub(super) fn shared(table: &Table, ignored: &[String]) -> Result<Vec<(String, S
                 maps.extend(items(&value));
                 continue;
             }
+            require!(
+                is_well_formed(&name, &value),
+                InvalidData,
+                "{}: the recipe has {name} {value:?}; keep the column {RECIPE} as it was written",
+                table.place(rows.start)
+            );
             let (first, above) = shared.entry(name.clone()).or_insert_with(|| (value.clone(), rows.start));
             let is_unit = name.starts_with(UNIT_OF);
-            // mSv and MSv are not one unit.
-            if if is_unit { first == ANY || *first == value } else { same_setting(first, &value) } {
+            // Letter case counts in a unit.
+            let agrees = if is_unit { first == ANY || *first == value } else { same_setting(first, &value) };
+            if agrees {
                 continue;
             }
             if name == SEGMENTS {

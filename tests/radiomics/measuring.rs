@@ -170,3 +170,14 @@ fn other_settings_or_units_than_in_training_are_refused() {
     assert!(Recipe::asked(Some(silent.card()), parse("").ok()).is_ok());
     assert!(Recipe::asked(Some(foreign.card()), None).unwrap_err().to_string().contains("distances"));
 }
+
+#[test]
+fn whole_numbers_give_the_statistics_that_any_others_do() {
+    let held = Held::new(&Scene::random(3, [12, 11, 10], 200, 0.7), 0.0);
+    let statistics = |slope: f64| {
+        let image = Image { rescale: Rescale { slope, intercept: -90.0 * slope }, ..held.volume() };
+        held.measure(Recipe::default(), "ct", &[image]).unwrap().features
+    };
+    // Halving is exact, and takes the values off the path that counts them.
+    assert_eq!(statistics(1.0)[1..8], statistics(0.5)[1..8].iter().map(|half| 2.0 * half).collect::<Vec<_>>());
+}

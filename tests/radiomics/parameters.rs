@@ -75,3 +75,10 @@ fn settings_and_columns_survive_being_written() {
         assert_eq!(Extractor::new(settings, columns).unwrap(), extractor);
     }
 }
+
+#[test]
+fn a_name_that_went_through_r_is_read() {
+    for name in ["wavelet-LHL_glcm_Idm", "log-sigma-2-5-mm-3D_ngtdm_Busyness"] {
+        assert_eq!(roirisk::radiomics::Column::parse(&name.replace('-', ".")).unwrap().to_string(), name);
+    }
+}

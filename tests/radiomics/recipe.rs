@@ -53,6 +53,15 @@ fn a_contradiction_is_an_error_in_measuring_scoring_and_training() {
 }
 
 #[test]
+fn a_damaged_recipe_is_refused() {
+    let (folder, table) = trained("");
+    for (old, new) in [("split=no", "split=nein"), ("volume=0", "volume=0,5")] {
+        let damaged = table.clone().map("roi_recipe", |_, cell| cell.replace(old, new));
+        folder.train(damaged.with("label", |row| (row % 2).to_string()).csv(), "").refuses(&["row 2", "roi_recipe"]);
+    }
+}
+
+#[test]
 fn rows_that_chose_other_segments_leave_the_choice_open() {
     let (folder, table) = trained("--segments 1");
     let mixed =

@@ -1,6 +1,6 @@
 //! The result as JSON. NaN becomes null. Whatever is added here also counts towards the report's UID.
 
-use super::scored::{CAUTION, Finding, Scored};
+use super::scored::{CAUTION, Finding, Given, Scored};
 use serde_json::{Map, Value, json};
 
 pub fn result(scored: &Scored) -> Value {
@@ -26,7 +26,11 @@ pub fn result(scored: &Scored) -> Value {
 
 fn roi(scored: &Scored, finding: &Finding, expected_loss: f64) -> Value {
     let (measured, assessment, row) = (scored.exam.measured(), &scored.findings.assessment, finding.row);
-    let values = measured.features[row * measured.columns.len()..].iter().copied();
+    let values = measured.row(row).iter().copied().map(Given::Number);
+    let as_json = |given: Given| match given {
+        Given::Number(number) => json!(number),
+        Given::Level(name) => json!(name),
+    };
     let features = measured.columns.iter().map(String::as_str).zip(values).chain(finding.supplied.iter().copied());
     json!({
         "name": measured.rois[row].name,
@@ -40,6 +44,6 @@ fn roi(scored: &Scored, finding: &Finding, expected_loss: f64) -> Value {
         "flags": finding.flags,
         "xyz_mm": measured.xyz_mm[3 * row..][..3],
         "inside_mm": measured.rois[row].inside_mm,
-        "features": features.map(|(name, value)| (name.into(), value.into())).collect::<Map<_, _>>(),
+        "features": features.map(|(name, value)| (name.into(), as_json(value))).collect::<Map<_, _>>(),
     })
 }

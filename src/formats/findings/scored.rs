@@ -1,9 +1,10 @@
 //! What both forms of a report say.
 
+use crate::cohort::{is_level, level};
 use crate::exam::{Exam, Findings};
 use crate::formats::dicom::Sources;
 use crate::formats::dicom::sources::{Series, Slice};
-use crate::model::Model;
+use crate::model::{Card, Model};
 
 pub const CAUTION: &str = "Research software, not a certified medical device.";
 
@@ -26,9 +27,26 @@ pub struct Finding<'a> {
     /// Those of scoring, then those of measuring.
     pub flags: Vec<&'static str>,
     /// The features of the model that the host supplied.
-    pub supplied: Vec<(&'a str, f64)>,
+    pub supplied: Vec<(&'a str, Given<'a>)>,
     /// `None` if it holds no voxel of any map.
     pub outline: Option<Drawn<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Given<'a> {
+    Number(f64),
+    Level(&'a str),
+}
+
+impl<'a> Given<'a> {
+    fn of(card: &'a Card, feature: &str, value: f64) -> Self {
+        if !is_level(value) {
+            return Self::Number(value);
+        }
+        let own = card.features.iter().filter(|own| own.name.to_lowercase() == feature.to_lowercase());
+        let name = own.flat_map(|own| &own.levels).find(|name| level(name) == value);
+        Self::Level(name.map_or("(not in training)", String::as_str))
+    }
 }
 
 pub struct Drawn<'a> {
@@ -54,7 +72,9 @@ impl<'a> Scored<'a> {
             flags: findings.flags[row].names().chain(measured.rois[row].flags.names()).collect(),
             supplied: supplied
                 .iter()
-                .filter_map(|feature| Some((feature.name.as_str(), feature.values[row]?)))
+                .filter_map(|feature| {
+                    Some((feature.name.as_str(), Given::of(model.card(), &feature.name, feature.values[row]?)))
+                })
                 .collect(),
             outline: maps.iter().find_map(|&series| {
                 let outline = measured.outline(row, &series.map)?;

@@ -1,7 +1,7 @@
 //! What the DICOM report says, as TID 1500 lays it out.
 
 use super::content::{CONTAINS, CONTEXT, Concept, Content, MODIFIER, SELECTED_FROM, decimal};
-use super::scored::{CAUTION, Finding, Scored};
+use super::scored::{CAUTION, Finding, Given, Scored};
 use crate::formats::dicom::writer::Item;
 use crate::measure::identity::UidMaker;
 
@@ -97,6 +97,10 @@ fn group(scored: &Scored, finding: &Finding) -> Content {
     group.text(CONTAINS, Concept(OWN, "class", "Class"), scored.class_of(finding).unwrap_or(""));
     finding.flags.iter().for_each(|flag| group.text(CONTAINS, Concept(OWN, "flag", "Flag"), flag));
     for (name, value) in &finding.supplied {
+        let value = match value {
+            Given::Number(number) => number.to_string(),
+            Given::Level(name) => (*name).into(),
+        };
         group.text(CONTAINS, Concept(OWN, "posted", "Posted feature"), &format!("{name}={value}"));
     }
     group

@@ -2,7 +2,7 @@
 
 pip install 'numpy<2' setuptools wheel versioneer SimpleITK PyWavelets h5py scipy
 pip install --no-build-isolation pyradiomics==3.0.1 flash-radiomics==1.0.0
-cargo build --release && python benches/radiomics.py [COMMAND]
+cargo build --release && python benches/textures.py [COMMAND]
 
 Each image is simulated: smoothed noise, with 20 voxels around one lumpy ball. A time is the least CPU time of one case
 in three runs. It includes reading the files, but not starting the program.
@@ -63,6 +63,18 @@ def peer(extractor: Any, folder: Path, writes: bool) -> Any:
     return extractor.execute(*(sitk.ReadImage(folder / name) for name in ("image.nrrd", "mask.nrrd")), **options)
 
 
+def model_of(row: dict[str, str], names: list[str], folder: Path) -> str:
+    """A model of these columns, trained on noise, with the row's recipe."""
+    rng, table, model = np.random.default_rng(0), folder / "table.csv", folder / f"{time.time_ns()}.model"
+    records = {name: row[name] for name in ("roi_recipe", "diagnostics_Configuration_Settings")}
+    rows = [{"patient": at, "label": at % 2} | {name: rng.normal() for name in names} | records for at in range(99)]
+    with table.open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0].keys(), *(own.values() for own in rows)])
+    options = ["--method", "lda", "--no-validation"]
+    subprocess.run([COMMAND, "train", table, "-o", model, *options], check=True, capture_output=True)
+    return str(model)
+
+
 def main(folder: Path) -> None:
     file, cases = str(folder / "params.yaml"), folder / "cases.csv"
     print("| Voxels | Features | pyradiomics | flash-radiomics | roirisk | Times the quicker | Off by over 0.1% |")
@@ -83,6 +95,10 @@ def main(folder: Path) -> None:
             off = sum(not np.isclose(float(got[f"m_{name}"]), float(want[name]), 1e-3, 1e-9) for name in names)
             times = " | ".join(f"{1e3 * seconds:,.1f} ms" for seconds in (slow, quick, ours))
             print(f"| {voxels:,} | {features:,} | {times} | {min(slow, quick) / ours:.0f} | {off} |", flush=True)
+        # Spread evenly, the ten need almost every filtered image.
+        arguments[-2:] = "--model", model_of(got, [f"m_{name}" for name in names[:: len(names) // 9]], folder)
+        ours = best(partial(subprocess.check_output, arguments))[1] / copies
+        print(f"| {voxels:,} | a model's 10 | | | {1e3 * ours:,.1f} ms | | |", flush=True)
 
 
 logging.disable(logging.CRITICAL)
