@@ -19,6 +19,7 @@ macro_rules! settings {
 settings! {
     AGAINST = "against",
     BY = "by",
+    CATEGORIES = "categories",
     CORRELATION = "correlation",
     DECIMAL = "decimal",
     DROP = "drop",

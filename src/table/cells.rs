@@ -1,7 +1,7 @@
 //! A table in memory. Every cell is held as a number, and as text too where its spelling matters.
 
 use super::bookkeeping;
-use super::column::{Column, Origin};
+use super::column::{Column, Declared, Origin};
 use super::extractor::is_lifex;
 use super::faults::Faults;
 use super::missing::MissingCodes;
@@ -20,6 +20,12 @@ pub enum Cells {
     Text(Vec<String>),
     /// NaN is a missing value.
     Numbers(Vec<f64>),
+    /// Each cell as its place in `names`, or −1 for a missing value.
+    Coded {
+        names: Vec<String>,
+        codes: Vec<i64>,
+        declared: Option<Declared>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -83,22 +89,24 @@ impl Table {
         let length = |cells: &Cells| match cells {
             Cells::Text(cells) => cells.len(),
             Cells::Numbers(cells) => cells.len(),
+            Cells::Coded { codes, .. } => codes.len(),
         };
         let (names, columns): (Vec<String>, Vec<Cells>) = columns.into_iter().unzip();
-        let (rows, width) = (columns.first().map_or(0, length), names.len());
+        let rows = columns.first().map_or(0, length);
         require!(columns.iter().all(|cells| length(cells) == rows), InvalidArgument, "the columns differ in length");
         let mut table = Self::new(source, &names, Notation::default(), &|_| false).with_missing(missing);
         table.reserve(rows)?;
         table.row_numbers.extend((0..rows).map(|row| row as u32));
-        for (column, cells) in table.columns.iter_mut().zip(&columns) {
-            column.spelling = matches!(cells, Cells::Text(_)).then(Box::default);
-        }
-        for (row, at) in (0..rows).flat_map(|row| (0..width).map(move |at| (row, at))) {
-            table.numbers.push(match &columns[at] {
-                Cells::Text(cells) => table.columns[at].read(row, &cells[row], table.notation, missing)?,
-                Cells::Numbers(cells) => cells[row],
-            });
-        }
+        let read = |(column, cells): (&mut Column, Cells)| match cells {
+            Cells::Numbers(cells) => Ok(cells),
+            Cells::Text(cells) => column.read_coded(&cells, &(0..rows as i64).collect::<Vec<_>>(), missing),
+            Cells::Coded { names, codes, declared } => {
+                column.declared = declared;
+                column.read_coded(&names, &codes, missing)
+            }
+        };
+        let columns: Vec<Vec<f64>> = table.columns.iter_mut().zip(columns).map(read).collect::<Result<_>>()?;
+        (0..rows).for_each(|row| table.numbers.extend(columns.iter().map(|column| column[row])));
         table.blank_undefined(0);
         Ok(table)
     }
@@ -217,7 +225,7 @@ impl Table {
             }
             None => origin,
         });
-        column.doubt = own.doubt;
+        (column.doubt, column.declared) = (own.doubt, own.declared);
         for (row, &from) in rows.iter().enumerate() {
             if let Some(spelling) = &mut column.spelling {
                 spelling.push(&from.map_or("".into(), |from| self.text(from, at)))?;
@@ -342,15 +350,19 @@ impl Table {
     /// As [`Self::numbers`], with the codes for missing values still in place.
     pub(super) fn as_typed(&self, columns: &[usize], faults: &mut Faults) -> Result<Vec<f64>> {
         faults.check_numbers(self, columns)?;
+        self.picked(columns)
+    }
+
+    /// These columns as rows × columns, with NaN for text.
+    pub(super) fn picked(&self, columns: &[usize]) -> Result<Vec<f64>> {
         let mut values = Vec::new();
         values.try_reserve_exact(self.len() * columns.len())?;
         self.rows().for_each(|row| values.extend(columns.iter().map(|&column| row[column])));
         Ok(values)
     }
 
-    /// As [`Self::numbers`], in the table's own memory. Only its text and row numbers may be read afterwards.
-    pub(super) fn take_numbers(&mut self, columns: &[usize], faults: &mut Faults) -> Result<Vec<f64>> {
-        faults.check_numbers(self, columns)?;
+    /// As [`Self::picked`] with no codes, in the table's own memory. Only its text and row numbers may be read afterwards.
+    pub(super) fn take_numbers(&mut self, columns: &[usize], faults: &Faults) -> Vec<f64> {
         assert!(columns.len() <= self.width());
         let mut values = std::mem::take(&mut self.numbers);
         let mut picked = Vec::with_capacity(columns.len());
@@ -364,7 +376,7 @@ impl Table {
         }
         values.truncate(self.len() * columns.len());
         self.missing.blank(&mut values);
-        Ok(values)
+        values
     }
 
     /// Refuses a column that only some of the stacked tables have.

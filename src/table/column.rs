@@ -19,8 +19,17 @@ pub(super) struct Column {
     pub absent_from: Option<usize>,
     /// Why it is no feature, where that showed only in the table that it came from.
     pub doubt: Option<Reason>,
+    pub declared: Option<Declared>,
     /// `None` unless the cells were copied from other rows.
     pub origin: Option<Arc<Origin>>,
+}
+
+/// What a data frame's type says of a column, whatever its cells look like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Category,
+    /// A category whose cells are 0 and 1.
+    Truth,
 }
 
 /// Where the cells of a joined column stand in the user's file.
@@ -80,6 +89,28 @@ impl Column {
             self.add_word(row, word)?;
         }
         Ok(f64::NAN)
+    }
+
+    /// As [`Self::read`] for a whole column of cells given as places in `names`. Any other place is an empty cell.
+    pub fn read_coded(&mut self, names: &[String], codes: &[i64], missing: &MissingCodes) -> Result<Vec<f64>> {
+        let read = |name| {
+            let (cell, number) = (trimmed(name), Notation::default().parse(name));
+            let is_word = number.is_none() && !missing.has_word(cell);
+            (cell, number.unwrap_or(f64::NAN), is_word.then(|| is_nearly_number(cell)))
+        };
+        let names: Vec<(&str, f64, Option<bool>)> = names.iter().map(String::as_str).map(read).collect();
+        let (mut spelling, mut numbers) = (Spelling::default(), Vec::with_capacity(codes.len()));
+        for (row, &code) in codes.iter().enumerate() {
+            let &(cell, number, word) = names.get(code as usize).unwrap_or(&("", f64::NAN, None));
+            if let Some(is_near_number) = word {
+                self.near_numbers += usize::from(is_near_number);
+                self.push_word(row, cell)?;
+            }
+            spelling.push(cell)?;
+            numbers.push(number);
+        }
+        self.spelling = Some(Box::new(spelling));
+        Ok(numbers)
     }
 
     /// Rows must come in order.

@@ -2,9 +2,9 @@
 
 use super::names::{key, rejoined, select};
 use super::roles::{AXES, Roles, is_reserved};
-use super::{Table, extractor};
+use super::{Table, categories, extractor};
 use crate::limits::MAX_WIDE_FEATURES;
-use crate::setting::{DROP, FEATURES};
+use crate::setting::{CATEGORIES, DROP, FEATURES};
 use crate::{Result, require};
 use std::collections::HashSet;
 use std::fmt;
@@ -25,7 +25,10 @@ pub enum Reason {
     /// It stands in the sheet of labels, and was not asked for.
     BesideLabels,
     Empty,
-    Text,
+    OneValue,
+    FreeText,
+    Dates,
+    Paths,
     RowCounter,
     Identifier,
 }
@@ -43,9 +46,12 @@ impl fmt::Display for Reason {
             Self::Bookkeeping(program) => return write!(f, "{program}'s records"),
             Self::BesideLabels => return write!(f, "in the sheet of labels, and not named in {FEATURES}"),
             Self::Empty => "empty",
-            Self::Text => "mostly text",
+            Self::OneValue => "one word throughout",
+            Self::FreeText => "names or free text",
+            Self::Dates => "dates",
+            Self::Paths => "paths",
             Self::RowCounter => "counts the rows",
-            Self::Identifier => "whole numbers named like an identifier",
+            Self::Identifier => "named like an identifier",
         })
     }
 }
@@ -100,6 +106,8 @@ pub(super) struct Survey<'a> {
     table: &'a Table,
     profiles: Vec<Profile>,
     is_dropped: Vec<bool>,
+    /// The columns that the user calls categories.
+    called_categories: HashSet<usize>,
     /// The names that the user selected in full, which overrides our doubts.
     insisted: HashSet<String>,
 }
@@ -109,7 +117,33 @@ impl<'a> Survey<'a> {
         let mut is_dropped = vec![false; table.width()];
         select(table.names(), &roles.drop, DROP)?.into_iter().for_each(|column| is_dropped[column] = true);
         let insisted = rejoined(&roles.features, table.names()).iter().map(|name| key(name)).collect();
-        Ok(Self { table, profiles: Profile::of_each(table), is_dropped, insisted })
+        let called_categories = select(table.names(), &roles.categories, CATEGORIES)?.into_iter().collect();
+        Ok(Self { table, profiles: Profile::of_each(table), is_dropped, called_categories, insisted })
+    }
+
+    pub fn is_insisted(&self, name: &str) -> bool {
+        self.insisted.contains(&key(name))
+    }
+
+    /// A column of numbers stays one however many stray words it has, so that they are refused by name.
+    pub fn is_category(&self, column: usize) -> bool {
+        /// Words may stand beside this many whole numbers, as the stages 3a and 3b do beside 1, 2 and 4.
+        const MOST_GRADES: usize = 10;
+        let (table, profile, cells) = (self.table, self.profiles[column], self.table.column(column));
+        if self.called_categories.contains(&column) || cells.declared.is_some() {
+            return true;
+        } else if profile.count + cells.near_numbers >= cells.word_count() - cells.near_numbers {
+            return false;
+        } else if profile.count == 0 {
+            return true;
+        }
+        let values = (0..table.len()).map(|row| table.value(row, column)).filter(|value| !value.is_nan());
+        let numbers: HashSet<u64> =
+            values.filter(|&value| !table.missing().has_number(value)).map(f64::to_bits).collect();
+        let words: HashSet<&str> = cells.words().map(|(_, word)| word).collect();
+        let are_grades =
+            numbers.len() <= MOST_GRADES && numbers.iter().all(|&bits| f64::from_bits(bits).fract() == 0.0);
+        numbers.len() <= words.len() || (are_grades && words.len() > 1)
     }
 
     /// Whether a column named `x`, `y` or `z` is a coordinate. R calls its row counter `X`.
@@ -120,7 +154,7 @@ impl<'a> Survey<'a> {
             || (name == "X" && column <= 1 && self.profiles[column].counts_rows(self.table, column)))
     }
 
-    fn doubt(&self, column: usize) -> Option<Reason> {
+    fn doubt(&self, column: usize, patients: &[usize]) -> Option<Reason> {
         let (name, profile) = (&self.table.names()[column], self.profiles[column]);
         let (key, cells) = (key(name), self.table.column(column));
         if is_unnamed(&key) {
@@ -131,14 +165,20 @@ impl<'a> Survey<'a> {
             Some(Reason::Reserved)
         } else if self.insisted.contains(&key) {
             None
-        } else if cells.doubt.is_some() {
-            cells.doubt
         } else if profile.count + cells.word_count() == 0 {
             Some(Reason::Empty)
+        } else if cells.doubt == Some(Reason::BesideLabels)
+            || !self.called_categories.contains(&column) && cells.doubt.is_some()
+        {
+            cells.doubt
+        } else if self.called_categories.contains(&column) {
+            None
         } else if !profile.has_fractions && is_identifier(name) && profile.count > 0 {
             Some(Reason::Identifier)
-        } else if profile.count + cells.near_numbers <= cells.word_count() - cells.near_numbers {
-            Some(Reason::Text)
+        } else if self.is_category(column) {
+            categories::doubt(self.table, column, patients)
+        } else if cells.word_count() > 0 && categories::is_prose(name) {
+            Some(Reason::FreeText)
         } else if self.profiles[column].counts_rows(self.table, column) {
             Some(Reason::RowCounter)
         } else {
@@ -147,9 +187,15 @@ impl<'a> Survey<'a> {
     }
 
     /// The features in order, and for each column why it is none. `taken` lists the columns that have a role.
-    pub fn choose(&self, roles: &Roles, taken: &[(usize, &'static str)]) -> Result<(Vec<usize>, Vec<Option<Reason>>)> {
+    pub fn choose(
+        &self,
+        roles: &Roles,
+        taken: &[(usize, &'static str)],
+        patients: &[usize],
+    ) -> Result<(Vec<usize>, Vec<Option<Reason>>)> {
         let (table, names) = (self.table, self.table.names());
-        let reason = |column: usize| if self.is_dropped[column] { Some(Reason::Dropped) } else { self.doubt(column) };
+        let reason =
+            |column: usize| if self.is_dropped[column] { Some(Reason::Dropped) } else { self.doubt(column, patients) };
         let mut reasons: Vec<Option<Reason>> = (0..table.width()).map(reason).collect();
         taken.iter().for_each(|&(column, role)| reasons[column] = Some(Reason::Role(role)));
         let mut features = match roles.features.is_empty() {
@@ -177,7 +223,7 @@ impl<'a> Survey<'a> {
         require!(
             count > 0,
             InvalidData,
-            "{source} has no feature; add a column of numbers, or name one with {FEATURES}"
+            "{source} has no feature; add a column of numbers or categories, or name one with {FEATURES}"
         );
         require!(
             count <= MAX_WIDE_FEATURES,
@@ -198,7 +244,7 @@ pub(super) fn is_unnamed(key: &str) -> bool {
 }
 
 /// Whether whole numbers under this name tell records apart, which can give the label away.
-fn is_identifier(name: &str) -> bool {
+pub(super) fn is_identifier(name: &str) -> bool {
     const WHOLE: [&str; 19] = [
         "index", "row", "no", "nr", "number", "#", "n°", "level_0", "case", "study", "series", "lesion", "mask",
         "site", "center", "centre", "group", "fold", "split",

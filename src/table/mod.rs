@@ -1,6 +1,7 @@
 //! Named columns to cohorts and patients: roles, labels and joins. It knows nothing of file formats.
 
 mod bookkeeping;
+mod categories;
 mod cells;
 mod column;
 mod extractor;
@@ -21,6 +22,7 @@ mod summary;
 mod training;
 
 pub use cells::{Cells, Table};
+pub use column::Declared;
 pub use extractor::{RADIOMICS_SETTINGS, same_setting};
 pub use features::Reason;
 pub use join::Sheets;

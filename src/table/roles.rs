@@ -30,6 +30,8 @@ pub struct Roles {
     pub against: Vec<String>,
     /// The only features to use. `*` stands for any text.
     pub features: Vec<String>,
+    /// Columns that are categories whatever they hold, such as zones coded 1, 2, 3. `*` stands for any text.
+    pub categories: Vec<String>,
     /// Columns to leave out. `*` stands for any text.
     pub drop: Vec<String>,
     /// Extractor settings that may differ.

@@ -1,5 +1,6 @@
 //! A table as exams to score.
 
+use super::categories::Categories;
 use super::faults::Faults;
 use super::identity::Identities;
 use super::roles::Keys;
@@ -41,8 +42,13 @@ impl<'a> Exams<'a> {
         let mut faults = Faults::collecting(&aside);
         let identities = Identities::new(table, keys, &roles.patients, &mut faults)?;
         notes.extend(extractor::check(table, &trained.extractor_settings, &roles.ignored_settings, &mut faults)?);
-        let mut values = table.as_typed(&columns, &mut faults)?;
+        let mut categories = Categories::bind(table, &columns, trained.levels.clone(), |row| !faults.is_left_out(row))?;
+        let numbers = columns.iter().zip(&trained.levels).filter(|own| own.1.is_empty());
+        faults.check_numbers(table, &numbers.map(|own| *own.0).collect::<Vec<_>>())?;
+        let mut values = table.picked(&columns)?;
         table.missing().blank(&mut values);
+        categories.write(&mut values);
+        notes.append(&mut categories.notes);
         let xyz_mm =
             needs_coordinates.then(|| coordinates(table, roles, &columns, &values, &mut faults)).transpose()?;
         let known = roles.column(table, &roles.known, KNOWN, &["known"])?;

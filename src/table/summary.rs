@@ -8,6 +8,8 @@ use std::fmt;
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub features: Vec<String>,
+    /// For each feature, the names of its levels. A number has none.
+    pub levels: Vec<Vec<String>>,
     /// Every other column.
     pub left: Vec<(String, Reason)>,
     pub notes: Vec<String>,
@@ -35,6 +37,11 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Features ({}): {}", self.features.len(), by_family(self.features.iter()))?;
+        let categories = self.features.iter().zip(&self.levels).filter(|own| !own.1.is_empty());
+        let categories = listed(categories.map(|(name, levels)| format!("{name} ({})", listed(levels, 8))), 100);
+        if !categories.is_empty() {
+            write!(f, "\nCategories among them: {categories}")?;
+        }
         let mut reasons: Vec<Reason> = Vec::new();
         for (_, reason) in &self.left {
             if !reasons.contains(reason) {

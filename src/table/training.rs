@@ -1,5 +1,6 @@
 //! A labelled table as a cohort.
 
+use super::categories::Categories;
 use super::faults::Faults;
 use super::features::{Reason, Survey};
 use super::identity::{self, Identities};
@@ -10,7 +11,7 @@ use super::roles::Keys;
 use super::{Roles, Summary, Table, bookkeeping, extractor, labels};
 use crate::cohort::{Cohort, Rows, Schema};
 use crate::limits::MAX_TRAINING_ROWS;
-use crate::setting::{DROP, GROUP, NO_COORDINATES};
+use crate::setting::{CATEGORIES, DROP, GROUP, NO_COORDINATES};
 use crate::{Error, Result, require};
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -109,25 +110,41 @@ fn assemble(table: Table, sheets: Sheets, roles: &Roles, trained: Option<&Schema
             taken.iter().for_each(|&(column, role)| reasons[column] = Some(Reason::Role(role)));
             (bound, reasons)
         }
-        None => survey.choose(roles, &taken)?,
+        None => survey.choose(roles, &taken, &identities.patients)?,
     };
+    let is_used = |row: usize| labels[row].is_some();
+    let mut categories = match trained {
+        Some(trained) => Categories::bind(&table, &columns, trained.levels.clone(), is_used)?,
+        None => Categories::learn(&table, &columns, |column| survey.is_category(column), is_used)?,
+    };
+    notes.append(&mut categories.notes);
+    let features: Vec<String> = columns.iter().map(|&column| table.names()[column].clone()).collect();
     let schema = match trained {
         Some(trained) => {
             notes.extend(extractor::check(&table, &trained.extractor_settings, &roles.ignored_settings, faults)?);
             trained.clone()
         }
         None => Schema {
-            insisted: roles.features.clone(),
+            insisted: features.iter().filter(|name| survey.is_insisted(name)).cloned().collect(),
+            features,
+            levels: categories.levels.clone(),
             classes,
             extractor_settings: extractor::shared_settings(&table, &roles.ignored_settings)?,
-            ..Schema::new(columns.iter().map(|&column| table.names()[column].clone()).collect())
         },
     };
 
-    let values = table.take_numbers(&columns, faults).map_err(|error| match (trained, error.roi()) {
-        (None, Some(_)) => error.followed_by(format_args!("If it is no feature, leave it out with {DROP}")),
+    // A category that only unlabelled rows fill has no level, and so no text to refuse.
+    let is_checked = |place: usize| trained.is_some() || !survey.is_category(columns[place]);
+    let numbers = (0..columns.len()).filter(|&place| schema.levels[place].is_empty() && is_checked(place));
+    let numbers: Vec<usize> = numbers.map(|place| columns[place]).collect();
+    faults.check_numbers(&table, &numbers).map_err(|error| match (trained, error.roi()) {
+        (None, Some(_)) => error.followed_by(format_args!(
+            "If it is a category, say so with {CATEGORIES}; if it is no feature, leave it out with {DROP}"
+        )),
         _ => error,
     })?;
+    let mut values = table.take_numbers(&columns, faults);
+    categories.write(&mut values);
     if let (Some(position), Some(xyz)) = (&position, &mut xyz_mm) {
         let is_measured = |row: usize| values[row * columns.len()..][..columns.len()].iter().any(|v| !v.is_nan());
         let remedy = &format!("give every ROI its position, or pass {NO_COORDINATES}");
@@ -139,7 +156,7 @@ fn assemble(table: Table, sheets: Sheets, roles: &Roles, trained: Option<&Schema
     let left = reasons.into_iter().enumerate().filter(|(column, _)| !is_blank(*column));
     let left = left.filter_map(|(column, reason)| Some((table.called(column).into(), reason?)));
     let left = left.chain(unasked.into_iter().flatten().map(|name| (name, Reason::BesideLabels))).collect();
-    let summary = Summary { features: schema.features.clone(), left, notes };
+    let summary = Summary { features: schema.features.clone(), levels: schema.levels.clone(), left, notes };
     let exams = keys.exam.map(|_| identities.exams);
     let rows = Rows { values, xyz_mm, labels, patients: identities.patients, exams, groups };
     let places = Places { table, keys };

@@ -215,7 +215,7 @@ fn a_workbook_with_two_tables_needs_a_sheet_and_its_dates_are_no_feature() {
     }
     let bytes = workbook.save_to_buffer().unwrap();
     folder.train(&bytes, "").refuses(&["Pilot, All", "--sheet"]);
-    folder.trains_as_clean(&bytes, "--sheet all").says(&["text): scanned"]);
+    folder.trains_as_clean(&bytes, "--sheet all").says(&["dates): scanned"]);
 }
 
 #[test]

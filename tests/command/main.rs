@@ -1,6 +1,7 @@
 //! The commands `train`, `score` and `inspect`, run as a user runs them.
 #![cfg(feature = "cli")]
 
+mod categories;
 mod evaluate;
 mod extractors;
 mod formats;

@@ -68,6 +68,7 @@ class CohortOptions(TableOptions, total=False):
     labels: "Table | None"
     group: str | None
     features: Names | None
+    categories: Names | None
     drop: Names | None
     no_coordinates: bool
 
@@ -139,6 +140,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "xyz": listed,
     "ignore_setting": listed,
     "features": listed,
+    "categories": listed,
     "drop": listed,
     "by": listed,
     "against": _rivals,

@@ -13,7 +13,7 @@ from . import _native
 from ._errors import ColumnError, Error, warn
 from ._model import Model, score_columns
 from ._options import Codes, Inference, Kernel, Method, Names, native
-from ._table import Columns, Floats, Table, text, to_columns
+from ._table import Coded, Columns, Floats, Table, text, to_columns
 
 __all__ = ["RoiClassifier"]
 
@@ -39,6 +39,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         xyz: Sequence[str] | None = None,
         no_coordinates: bool = False,
         features: Names | None = None,
+        categories: Names | None = None,
         drop: Names | None = None,
         positive: str | float | None = None,
         missing: Codes | None = None,
@@ -64,6 +65,7 @@ class RoiClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.xyz = xyz
         self.no_coordinates = no_coordinates
         self.features = features
+        self.categories = categories
         self.drop = drop
         self.positive = positive
         self.missing = missing
@@ -178,5 +180,8 @@ def _beside(table: Columns, name: str, values: ArrayLike) -> Columns:
 
 
 def _cells(table: Columns, place: int) -> list[str]:
-    columns = [column for block in table[1] for column in ([block] if isinstance(block, list) else block.T)]
-    return [text(cell) for cell in columns[place]]
+    columns = [column for block in table[1] for column in ([block] if isinstance(block, Coded) else list(block.T))]
+    cells = columns[place]
+    if isinstance(cells, Coded):
+        return [cells.names[code] if code >= 0 else "" for code in cells.codes]
+    return [text(cell) for cell in cells]

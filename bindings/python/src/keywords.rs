@@ -107,6 +107,7 @@ impl<'py> Keywords<'py> {
             negative: self.take("negative")?,
             group: self.take("group")?,
             features: features.unwrap_or_default(),
+            categories: self.or_default("categories")?,
             drop: self.or_default("drop")?,
             ..roles
         })

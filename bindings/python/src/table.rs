@@ -1,12 +1,12 @@
 //! Columns from Python as the library's table.
 
 use crate::errors::Outcome;
-use numpy::{PyArray2, PyArrayMethods};
+use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use roirisk::require;
-use roirisk::table::{Cells, MissingCodes, Table};
+use roirisk::table::{Cells, Declared, MissingCodes, Table};
 
-/// The names, and the cells in blocks: a list of text is one column, and a matrix of floats is several.
+/// The names, and the cells in blocks: a matrix of floats is several columns, and a `_table.Coded` is one.
 #[derive(FromPyObject)]
 pub struct Columns<'py>(Vec<String>, Vec<Bound<'py, PyAny>>);
 
@@ -16,7 +16,9 @@ impl Columns<'_> {
         let (Self(names, blocks), mut columns) = (self, Vec::new());
         for block in blocks {
             let Ok(matrix) = block.cast::<PyArray2<f64>>() else {
-                columns.push(Cells::Text(block.extract()?));
+                let (names, codes, kind): (Vec<String>, PyReadonlyArray1<i64>, String) = block.extract()?;
+                let declared = [("category", Declared::Category), ("truth", Declared::Truth)].into_iter().find(|own| own.0 == kind);
+                columns.push(Cells::Coded { names, codes: codes.as_array().to_vec(), declared: declared.map(|own| own.1) });
                 continue;
             };
             let matrix = matrix.try_readonly().map_err(PyErr::from)?;

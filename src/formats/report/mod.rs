@@ -98,6 +98,7 @@ impl<'a> Report<'a> {
             context! {
                 name => &own.name,
                 missing => own.missing,
+                levels => own.levels.iter().map(|(name, counts)| context! { name, counts => counts.to_vec() }).collect::<Vec<_>>(),
                 quartiles => own.quartiles.map(|class| defined(class[1]).map(|_| class.to_vec())).to_vec(),
                 effect => defined(own.effect),
                 bar => 100.0 * own.effect / largest,

@@ -1,6 +1,6 @@
 //! The cohort, feature by feature: a paper's first table, and what each feature does to the risks.
 
-use crate::cohort::{Cohort, Patient};
+use crate::cohort::{Cohort, Patient, level};
 use crate::metrics::Estimate;
 use crate::model::Model;
 use crate::numeric::summary::{mean, quantile};
@@ -19,6 +19,8 @@ pub struct Described {
     pub missing: usize,
     /// The lower quartile, the median and the upper quartile of the negative ROIs and of the positive ones.
     pub quartiles: [[f64; 3]; 2],
+    /// For a category, which has no quartiles and no direction: each level, and how many ROIs of each class have it.
+    pub levels: Vec<(String, [usize; 2])>,
     /// The mean size of its share of an ROI's log odds. It is NaN where there are too many features to work that out.
     pub effect: f64,
     /// The correlation of that share with its value: near 1 where the risk rises with it, and near −1 where it falls.
@@ -35,9 +37,12 @@ pub fn describe(model: &Arc<Model>, cohort: &Cohort, progress: Progress) -> Resu
             let rows = cohort.rows().zip(cohort.labels()).filter(|row| *row.1 == label);
             rows.map(|row| row.0[feature]).filter(|value| !value.is_nan()).collect::<Vec<_>>()
         };
-        let mut classes = [false, true].map(of_class);
+        let (mut classes, levels) = ([false, true].map(of_class), &cohort.schema().levels[feature]);
+        let counts = |code: f64| classes.each_ref().map(|values| values.iter().filter(|&&value| value == code).count());
+        let levels: Vec<_> = levels.iter().map(|name| (name.clone(), counts(level(name)))).collect();
         let quartiles = |values: &mut Vec<f64>| {
-            [0.25, 0.5, 0.75].map(|share| if values.is_empty() { f64::NAN } else { quantile(values, share) })
+            [0.25, 0.5, 0.75]
+                .map(|share| if values.is_empty() || !levels.is_empty() { f64::NAN } else { quantile(values, share) })
         };
         let pairs = explained.iter().map(|(row, shares)| (row[feature], shares[feature]));
         let (values, shares): (Vec<f64>, Vec<f64>) = pairs.filter(|pair| !pair.0.is_nan()).unzip();
@@ -46,7 +51,8 @@ pub fn describe(model: &Arc<Model>, cohort: &Cohort, progress: Progress) -> Resu
             missing: cohort.len() - classes[0].len() - classes[1].len(),
             quartiles: classes.each_mut().map(quartiles),
             effect: shares.iter().map(|share| share.abs()).sum::<f64>() / explained.len() as f64,
-            direction: correlation(&values, &shares),
+            direction: if levels.is_empty() { correlation(&values, &shares) } else { f64::NAN },
+            levels,
             drift: Estimate::UNDEFINED,
         }
     };

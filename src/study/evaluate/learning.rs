@@ -4,7 +4,7 @@ use crate::cohort::Cohort;
 use crate::metrics::{Estimate, NORMAL_97_5, Resamples};
 use crate::numeric::bisection::bisect;
 use crate::numeric::summary::variance;
-use crate::study::plan::{Forecast, MAX_EFFECT_SIZE, Pilot, Plan};
+use crate::study::plan::{Forecast, MAX_EFFECT_SIZE, Pilot, Plan, as_parameters};
 use crate::train::{Folds, OperatingPoint, Settings, cross_validate};
 use crate::{ErrorKind, Progress, Result, require};
 use rand::{SeedableRng, seq::SliceRandom};
@@ -63,7 +63,8 @@ pub fn learning_curve(
         InvalidData,
         "a learning curve needs one row for each subject, and there are {rows} rows for {patients}; keep or average one each"
     );
-    let given = effect_size.map(|size| Plan::new(size, cohort.width())).transpose()?;
+    let parameters = as_parameters(cohort);
+    let given = effect_size.map(|size| Plan::new(size, parameters.width())).transpose()?;
     let classes =
         [false, true].map(|label| (0..cohort.len()).filter(|&row| cohort.labels()[row] == label).collect::<Vec<_>>());
     let most = classes[0].len().min(classes[1].len());
@@ -85,14 +86,14 @@ pub fn learning_curve(
 
     let (plan, effect_size_source) = match given {
         Some(plan) => (plan, EffectSizeSource::Given),
-        None => estimated_plan(cohort, most, accuracies[accuracies.len() - 1].1.value)?,
+        None => estimated_plan(&parameters, most, accuracies[accuracies.len() - 1].1.value)?,
     };
     let point = |(per_group, accuracy)| Ok(LearningPoint { per_group, accuracy, theory: plan.forecast(per_group)? });
     Ok(LearningCurve {
         points: accuracies.into_iter().map(point).collect::<Result<_>>()?,
         effect_size: plan.effect_size(),
         effect_size_source,
-        features: cohort.width(),
+        features: parameters.width(),
         skipped: failures,
     })
 }

@@ -122,6 +122,11 @@ impl Outcome {
         let mut all = self.evaluation.lines();
         for feature in &self.features {
             all.extend(lines(&format!("feature {}", feature.name), None, feature.named()));
+            for (level, counts) in &feature.levels {
+                let named =
+                    ["negatives", "positives"].into_iter().zip(counts.map(|count| Estimate::exact(count as f64)));
+                all.extend(lines(&format!("feature {}={level}", feature.name), None, named));
+            }
         }
         all
     }

@@ -7,7 +7,7 @@ mod pilot;
 mod quadrature;
 mod risk;
 
-pub use pilot::Pilot;
+pub use pilot::{Pilot, as_parameters};
 pub use risk::{Clustering, RiskPlan, RiskSize};
 
 use crate::limits::MAX_WIDE_FEATURES;

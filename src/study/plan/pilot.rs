@@ -1,5 +1,6 @@
 //! The effect size from a pilot study, less the bias of a small sample.
 
+use crate::cohort::Cohort;
 use crate::limits::MAX_FEATURES;
 use crate::metrics::NORMAL_97_5;
 use crate::numeric::bisection::bisect;
@@ -70,6 +71,14 @@ impl Pilot {
             interval: (limit(NORMAL_97_5), limit(-NORMAL_97_5)),
         })
     }
+}
+
+/// The cohort with each category as a 0 or 1 for each level but its first, as a regression counts parameters.
+pub fn as_parameters(cohort: &Cohort) -> Cohort {
+    let all = cohort.with_indicators(&(0..cohort.width()).collect::<Vec<_>>());
+    let (names, levels) = (&all.schema().features, &all.schema().levels);
+    let is_free = |&column: &usize| levels[column].is_empty() || (column > 0 && names[column - 1] == names[column]);
+    all.with_features(&(0..all.width()).filter(is_free).collect::<Vec<_>>())
 }
 
 /// dᵀS⁻¹d, for the difference d of the class means and the pooled scatter S, from (row, class).

@@ -7,7 +7,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use roirisk::formats::destination::{self, Kind};
 use roirisk::formats::report::chart::{Axis, Chart, GREY, Mark, PALETTE};
-use roirisk::study::plan::{Clustering, Forecast, MAX_EFFECT_SIZE, MAX_PER_GROUP, Pilot, Plan, RiskPlan, check_margin};
+use roirisk::study::plan::{
+    Clustering, Forecast, MAX_EFFECT_SIZE, MAX_PER_GROUP, Pilot, Plan, RiskPlan, as_parameters, check_margin,
+};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -190,7 +192,7 @@ fn of_risks(plan: &Plan, risks: &RiskPlan, per_group: Option<usize>) -> Result<V
 }
 
 fn read_pilot(table: &CohortArgs, path: &PathBuf) -> Result<Seen> {
-    let cohort = table.cohort(std::slice::from_ref(path), None)?.cohort;
+    let cohort = as_parameters(&table.cohort(std::slice::from_ref(path), None)?.cohort);
     let clustering = Clustering::of(&cohort);
     let pilot = Pilot::clustered(cohort.values(), cohort.width(), cohort.labels(), clustering.design_effect())?;
     let incomplete = cohort.len() - pilot.subjects.iter().sum::<usize>();

@@ -173,6 +173,9 @@ pub struct CohortArgs {
     /// Use only these features; * stands for any text
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
     features: Vec<String>,
+    /// Take these columns as categories, even if they hold numbers [default: those that hold text]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
+    categories: Vec<String>,
     /// Leave these columns out; * stands for any text
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Table")]
     drop: Vec<String>,
@@ -194,6 +197,7 @@ impl CohortArgs {
             negative: self.negative.clone(),
             group: self.group.clone(),
             features: self.features.clone(),
+            categories: self.categories.clone(),
             drop: self.drop.clone(),
             ..self.roles.roles()
         };

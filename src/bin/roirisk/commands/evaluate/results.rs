@@ -79,7 +79,7 @@ pub fn print_json(Outcome { model, evaluation, learning, features, .. }: &Outcom
         "comparison": evaluation.comparison.iter().map(rival).collect::<Value>(),
         "against": evaluation.against.iter().map(rival).collect::<Value>(),
         "gains": evaluation.gains.iter().map(rival).collect::<Value>(),
-        "features": features.iter().map(|own| with(json!({ "name": own.name }), own.named())).collect::<Value>(),
+        "features": features.iter().map(|own| with(json!({ "name": own.name, "levels": own.levels }), own.named())).collect::<Value>(),
         "learning_curve": learning.as_ref().map(learning_curve),
         "notes": evaluation.notes,
     }))
