@@ -45,6 +45,19 @@ pub(super) struct Card {
     pub subsets: Vec<Subset>,
     pub validation: Option<Validation>,
     pub notes: Vec<Text>,
+    pub sensitivity: Option<Real>,
+    pub validation_bounds: Option<[Validation; 2]>,
+    pub adaptations: Vec<Adaptation>,
+    pub sketch: Vec<i32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Adaptation {
+    pub parent: Text,
+    pub counts: Counts,
+    pub shift: Real,
+    pub slope: Real,
+    pub parent_log_loss: Real,
 }
 
 #[derive(Serialize, Deserialize)]

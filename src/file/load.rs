@@ -125,7 +125,23 @@ impl TryFrom<Card> for model::Card {
             subsets: each(stored.subsets)?,
             validation: stored.validation.map(TryInto::try_into).transpose()?,
             notes: stored.notes.into_iter().map(|text| text.0).collect(),
+            sensitivity: stored.sensitivity.map(|share| share.0),
+            validation_bounds: match stored.validation_bounds {
+                Some([low, high]) => Some([low.try_into()?, high.try_into()?]),
+                None => None,
+            },
+            adaptations: each(stored.adaptations)?,
+            sketch: model::Sketch(stored.sketch),
         })
+    }
+}
+
+impl TryFrom<Adaptation> for model::Adaptation {
+    type Error = Error;
+
+    fn try_from(stored: Adaptation) -> Result<Self> {
+        let [shift, slope, parent_log_loss] = [stored.shift, stored.slope, stored.parent_log_loss].map(|real| real.0);
+        Ok(Self { parent: stored.parent.0, counts: stored.counts.try_into()?, shift, slope, parent_log_loss })
     }
 }
 

@@ -47,6 +47,10 @@ fn migrate_card(card: old::Card) -> new::Card {
         subsets: card.subsets,
         validation: card.validation,
         notes: card.notes,
+        sensitivity: None,
+        validation_bounds: None,
+        adaptations: Vec::new(),
+        sketch: Vec::new(),
     }
 }
 

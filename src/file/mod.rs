@@ -165,6 +165,7 @@ fn is_sound(Model { card, predictor, guard, uncertainty, self_test, .. }: &Model
         && categories.iter().all(|feature| (1..=MAX_LEVELS).contains(&feature.levels.len()))
         && card.alpha > 0.0
         && card.alpha < 1.0
+        && card.sensitivity.is_none_or(|share| 0.0 < share && share <= 1.0)
         && (1..card.counts.rois).contains(&card.counts.positives)
         && (1..=MAX_ROIS).contains(&card.counts.most_rois)
         && predictor.is_sound(columns)

@@ -96,7 +96,18 @@ impl From<&model::Card> for Card {
             subsets: live.subsets.iter().map(Into::into).collect(),
             validation: live.validation.as_ref().map(Into::into),
             notes: live.notes.iter().cloned().map(Text).collect(),
+            sensitivity: live.sensitivity.map(Real),
+            validation_bounds: live.validation_bounds.as_ref().map(|ends| ends.each_ref().map(Into::into)),
+            adaptations: live.adaptations.iter().map(Into::into).collect(),
+            sketch: live.sketch.0.clone(),
         }
+    }
+}
+
+impl From<&model::Adaptation> for Adaptation {
+    fn from(live: &model::Adaptation) -> Self {
+        let [shift, slope, parent_log_loss] = [live.shift, live.slope, live.parent_log_loss].map(Real);
+        Self { parent: Text(live.parent.clone()), counts: (&live.counts).into(), shift, slope, parent_log_loss }
     }
 }
 

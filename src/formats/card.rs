@@ -2,7 +2,7 @@
 
 use crate::measure::Recipe;
 use crate::method::{Estimate, SeparablePosterior};
-use crate::model::Model;
+use crate::model::{Model, Validation};
 use serde_json::{Map, Value, json};
 
 pub fn describe(model: &Model) -> Value {
@@ -22,7 +22,7 @@ pub fn describe(model: &Model) -> Value {
     let candidates =
         card.candidates.iter().map(|c| json!({"name": c.name, "log_loss": c.log_loss, "weight": c.weight}));
     let subsets = card.subsets.iter().map(|s| json!({"name": s.name, "log_loss": s.log_loss, "chosen": s.chosen}));
-    let validation = card.validation.map(|figures| {
+    let validation = |figures: Validation| {
         json!({
             "folds": figures.folds,
             "sensitivity": figures.sensitivity,
@@ -32,6 +32,17 @@ pub fn describe(model: &Model) -> Value {
             "prevalence_log_loss": figures.prevalence_log_loss,
             "brier": figures.brier,
             "calibration_slope": figures.calibration_slope,
+        })
+    };
+    let adaptations = card.adaptations.iter().map(|own| {
+        json!({
+            "parent": own.parent,
+            "patients": own.counts.patients,
+            "rois": own.counts.rois,
+            "positives": own.counts.positives,
+            "shift": own.shift,
+            "slope": own.slope,
+            "parent_log_loss": own.parent_log_loss,
         })
     });
     let agreement = model.agreement().map(|own| {
@@ -54,6 +65,7 @@ pub fn describe(model: &Model) -> Value {
         "seed": card.seed,
         "classes": {"negative": card.classes[0], "positive": card.classes[1]},
         "alpha": card.alpha,
+        "sensitivity": card.sensitivity,
         "prevalence": model.prevalence(),
         "needs_coordinates": model.needs_coordinates(),
         "max_rois": model.max_rois(),
@@ -71,7 +83,10 @@ pub fn describe(model: &Model) -> Value {
         "recipe": recipe(model),
         "candidates": candidates.collect::<Value>(),
         "subsets": subsets.collect::<Value>(),
-        "validation": validation,
+        "validation": card.validation.map(validation),
+        "validation_low": card.validation_bounds.map(|ends| validation(ends[0])),
+        "validation_high": card.validation_bounds.map(|ends| validation(ends[1])),
+        "adaptations": adaptations.collect::<Value>(),
         "notes": card.notes,
         "has_intervals": model.has_intervals(),
         "agreement": agreement,

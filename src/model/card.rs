@@ -1,5 +1,6 @@
 //! What a model says about itself. It holds no patient's identifier or row.
 
+use super::Sketch;
 use crate::cohort::{Counts, Schema};
 use crate::method::Method;
 
@@ -21,6 +22,8 @@ pub struct Card {
     pub classes: [String; 2],
     /// The default cost of a miss, α. A false alarm costs 1 − α.
     pub alpha: f64,
+    /// The sensitivity that α was chosen for, if it was. A format 1 file does not say.
+    pub sensitivity: Option<f64>,
     pub counts: Counts,
     /// The methods that were compared: the heaviest first, and then by their loss.
     pub candidates: Vec<Candidate>,
@@ -28,6 +31,12 @@ pub struct Card {
     pub subsets: Vec<SubsetScore>,
     /// `None` when the cohort is too small to hold patients out, or validation was turned off.
     pub validation: Option<Validation>,
+    /// The lower and the upper ends of those figures' 95% intervals. A format 1 file has none.
+    pub validation_bounds: Option<[Validation; 2]>,
+    /// The sites that it was recalibrated for, in order. `validation` is then that of the last.
+    pub adaptations: Vec<Adaptation>,
+    /// Of the exams that it was trained and adapted on.
+    pub sketch: Sketch,
     /// What the trainer should know: likely leaks, dropped features, a lack of signal.
     pub notes: Vec<String>,
 }
@@ -113,4 +122,18 @@ pub struct Validation {
     pub prevalence_log_loss: f64,
     pub brier: f64,
     pub calibration_slope: f64,
+}
+
+/// A recalibration. It turned each log odds x into m + `shift` + `slope` · (x − m), where m are those of the parent's
+/// prevalence.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Adaptation {
+    /// The fingerprint of the model that it started from.
+    pub parent: String,
+    /// Of the site's table.
+    pub counts: Counts,
+    pub shift: f64,
+    pub slope: f64,
+    /// The parent's log loss on that table.
+    pub parent_log_loss: f64,
 }

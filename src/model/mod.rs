@@ -5,12 +5,14 @@ mod card;
 pub(crate) mod component;
 pub(crate) mod input;
 pub(crate) mod predictor;
+mod sketch;
 mod synthetic;
 pub(crate) mod transform;
 pub(crate) mod uncertainty;
 
 pub use agreement::Agreement;
-pub use card::{Candidate, Card, FeatureCard, SubsetScore, Validation};
+pub use card::{Adaptation, Candidate, Card, FeatureCard, SubsetScore, Validation};
+pub use sketch::Sketch;
 pub use synthetic::SyntheticPatient;
 
 use crate::guard::Guard;

@@ -1,6 +1,7 @@
 //! The result for one patient, and the least-risk decision.
 
 use super::{Detail, Flags};
+use crate::metrics::is_positive;
 use crate::posterior::Posterior;
 
 /// A label is uncertain when its risk lies within this many standard errors of the threshold.
@@ -15,12 +16,6 @@ pub struct Assessment {
     pub(super) alpha: f64,
     pub(super) prevalence: f64,
     pub(super) seed: u64,
-}
-
-/// Whether a risk calls for the positive label, when a miss costs `alpha` and a false alarm 1 − `alpha`.
-#[inline]
-pub fn is_positive(risk: f64, alpha: f64) -> bool {
-    risk > 1.0 - alpha
 }
 
 /// The expected loss of the better label, given the weights of the positive and the negative class.

@@ -8,8 +8,9 @@ mod flags;
 mod refusal;
 pub(crate) mod words;
 
+pub use crate::metrics::is_positive;
 pub use crate::posterior::Engine;
-pub use assessment::{Assessment, is_positive};
+pub use assessment::Assessment;
 pub use explain::Explanation;
 pub use flags::Flags;
 pub use words::{is_settled, risk_text};
@@ -22,7 +23,7 @@ use crate::model::input::Binding;
 use crate::model::predictor::{Outliers, Workspace};
 use crate::numeric::lanes::dispatch;
 use crate::numeric::refill;
-use crate::numeric::special::logit;
+use crate::numeric::special::{logit, sigmoid};
 use crate::posterior::Request;
 use crate::progress::Callback;
 use crate::{Error, ErrorKind, Progress, Result, require};
@@ -48,6 +49,8 @@ pub struct Scorer {
     max_rois: usize,
     needs_coordinates: bool,
     log_odds: f64,
+    /// Whether α is the model's own, and was chosen for a sensitivity.
+    keeps_sensitivity: bool,
     engine: Engine,
     level: Level,
     callback: Option<Box<Callback<'static>>>,
@@ -64,6 +67,7 @@ impl Scorer {
             max_rois: model.max_rois(),
             needs_coordinates: model.needs_coordinates(),
             log_odds: model.predictor.log_odds(),
+            keeps_sensitivity: model.card.sensitivity.is_some(),
             engine: Engine::Auto,
             level: Level::new(),
             callback: None,
@@ -90,13 +94,19 @@ impl Scorer {
     /// The cost of a miss, α. A false alarm costs 1 − α.
     pub fn set_alpha(&mut self, alpha: f64) -> Result<()> {
         self.assessment.alpha = check_share("α", alpha)?;
+        self.keeps_sensitivity = false;
         Ok(())
     }
 
-    /// The share of ROIs that are positive where the model is used, if that differs from training.
+    /// The share of ROIs that are positive where the model is used, if that differs from training. An α that
+    /// was chosen for a sensitivity moves with the risks, so that the sensitivity stays.
     pub fn set_prevalence(&mut self, prevalence: f64) -> Result<()> {
         self.assessment.prevalence = check_share("the prevalence", prevalence)?;
         self.log_odds = logit(prevalence);
+        if self.keeps_sensitivity {
+            let moved = sigmoid(logit(self.model.card.alpha) + self.model.predictor.log_odds() - self.log_odds);
+            self.assessment.alpha = moved.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
+        }
         Ok(())
     }
 

@@ -1,5 +1,7 @@
-//! Evaluation, simulation and sample-size planning.
+//! Evaluation, adaptation, simulation and sample-size planning.
 
+#[cfg(feature = "train")]
+pub mod adapt;
 #[cfg(feature = "train")]
 pub mod evaluate;
 pub mod plan;

@@ -56,6 +56,7 @@ pub fn notes(cohort: &Cohort, settings: &Settings) -> Vec<String> {
             "{left_out} ROIs of the largest exams were left out of the fit, so that no one patient outweighs the rest."
         ));
     }
+    notes.extend(too_few_healthy(cohort));
     if settings.plain {
         notes.push(
             "This is the published estimator, with no calibration. On real tables its risks can be far too sure."
@@ -63,6 +64,20 @@ pub fn notes(cohort: &Cohort, settings: &Settings) -> Vec<String> {
         );
     }
     notes
+}
+
+/// A cohort that was chosen for its disease, as from a list of operations, cannot show how its absence looks.
+fn too_few_healthy(cohort: &Cohort) -> Option<String> {
+    const LEAST_SHARE: f64 = 0.1;
+    let exams = cohort.exams();
+    let healthy = exams.iter().filter(|exam| !cohort.labels()[exam.rows.clone()].contains(&true)).count();
+    ((healthy as f64) < LEAST_SHARE * exams.len() as f64).then(|| {
+        format!(
+            "Almost no patient in training was free of disease: {healthy} of {} exams had no positive ROI. For patients \
+             who may be, the risks and above all the chance of any disease can run too high.",
+            exams.len()
+        )
+    })
 }
 
 /// How many rows equal a row of another patient. It is 0 unless features are so varied that chance would not do that.

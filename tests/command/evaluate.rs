@@ -116,3 +116,17 @@ fn a_threshold_is_one_less_alpha() {
         assert!(by_threshold == by_alpha && by_alpha != usual);
     }
 }
+
+#[test]
+fn an_adapted_model_names_its_parent_and_never_replaces_it() {
+    let folder = Folder::trained();
+    folder.write("site.csv", Grid::cohort().map("flow", |_, cell| format!("{cell}1")).csv());
+    folder
+        .run("adapt clean.model site.csv -o site.model")
+        .succeeds()
+        .says(&["Adapted to a site", "patients of that site"]);
+    assert_eq!(folder.card("site.model")["adaptations"][0]["parent"], folder.card("clean.model")["fingerprint"]);
+    folder.run("adapt clean.model site.csv -o ./clean.model").fails(2, &["another name"]);
+    folder.write("site.csv", Grid::cohort().map("label", |_, _| "0".into()).csv());
+    folder.run("adapt clean.model site.csv -o site.model").refuses(&["both classes"]);
+}

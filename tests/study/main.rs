@@ -1,5 +1,6 @@
 //! Metrics, simulation, connectivity, planning and evaluation.
 
+mod adapt;
 #[cfg(feature = "cli")]
 mod commands;
 mod connectivity;

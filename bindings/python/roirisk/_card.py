@@ -62,6 +62,7 @@ class Card(TypedDict):
     seed: int
     classes: dict[str, str]
     alpha: float
+    sensitivity: float | None
     prevalence: float
     needs_coordinates: bool
     max_rois: int
@@ -72,6 +73,9 @@ class Card(TypedDict):
     candidates: list[Candidate]
     subsets: list[Subset]
     validation: dict[str, float | None] | None
+    validation_low: dict[str, float | None] | None
+    validation_high: dict[str, float | None] | None
+    adaptations: list[dict[str, Any]]
     notes: list[str]
     has_intervals: bool
     agreement: Agreement | None

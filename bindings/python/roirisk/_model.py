@@ -16,7 +16,7 @@ from . import _native
 from ._card import Card
 from ._errors import ColumnError, Error, warn
 from ._evaluation import Evaluation, from_native
-from ._options import ScoreOptions, ScorerOptions, TestOptions, TrainOptions, native
+from ._options import AdaptOptions, ScoreOptions, ScorerOptions, TestOptions, TrainOptions, native
 from ._scores import Scores
 from ._table import Columns, Floats, Table, floats, index_of, is_frame, text, to_columns
 
@@ -117,6 +117,12 @@ class Model:
         """Tests this model on a labelled table that it was not trained on."""
         raw = _native.test(self._model, to_columns(table, columns), native(options))
         return from_native(raw, warn(raw["notes"]))
+
+    def adapt(self, table: Table, *, columns: Sequence[str] | None = None, **options: Unpack[AdaptOptions]) -> Model:
+        """A new model, recalibrated on a site's own labelled patients as far as they warrant."""
+        model, notes = _native.adapt(self._model, to_columns(table, columns), native(options))
+        warn(notes)
+        return Model(model)
 
 
 class Scorer:

@@ -94,6 +94,10 @@ class TrainOptions(MethodOptions, total=False):
     validate: bool
 
 
+class AdaptOptions(CohortOptions, total=False):
+    version: str
+
+
 class FigureOptions(CohortOptions, total=False):
     alphas: Sequence[float] | None
     resamples: int | None

@@ -32,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<model::Model>()?;
     module.add_class::<scoring::Scorer>()?;
     module.add_function(wrap_pyfunction!(scoring::score, module)?)?;
+    module.add_function(wrap_pyfunction!(training::adapt, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
     module.add_function(wrap_pyfunction!(evaluation::cross_validate, module)?)?;
     module.add_function(wrap_pyfunction!(evaluation::test, module)?)?;

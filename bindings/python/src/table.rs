@@ -17,8 +17,14 @@ impl Columns<'_> {
         for block in blocks {
             let Ok(matrix) = block.cast::<PyArray2<f64>>() else {
                 let (names, codes, kind): (Vec<String>, PyReadonlyArray1<i64>, String) = block.extract()?;
-                let declared = [("category", Declared::Category), ("truth", Declared::Truth)].into_iter().find(|own| own.0 == kind);
-                columns.push(Cells::Coded { names, codes: codes.as_array().to_vec(), declared: declared.map(|own| own.1) });
+                let declared = [("category", Declared::Category), ("truth", Declared::Truth)]
+                    .into_iter()
+                    .find(|own| own.0 == kind);
+                columns.push(Cells::Coded {
+                    names,
+                    codes: codes.as_array().to_vec(),
+                    declared: declared.map(|own| own.1),
+                });
                 continue;
             };
             let matrix = matrix.try_readonly().map_err(PyErr::from)?;

@@ -1,4 +1,4 @@
-//! Training, from a labelled table.
+//! Training and adapting, from a labelled table.
 
 use crate::errors::{Outcome, with_row};
 use crate::keywords::Keywords;
@@ -43,4 +43,18 @@ pub fn train(py: Python, table: Columns, options: &Bound<PyDict>) -> Outcome<(Mo
     let model = work.run(py, move |progress| roirisk::train::train(&cohort, &settings, progress).map_err(with_row))?;
     notes.extend_from_slice(&model.card().notes);
     Ok((Model(model.into()), notes))
+}
+
+#[pyfunction]
+pub fn adapt(py: Python, model: &Model, table: Columns, options: &Bound<PyDict>) -> Outcome<(Model, Vec<String>)> {
+    let (parent, keywords) = (model.0.clone(), Keywords::new(options)?);
+    let (Labelled { cohort, .. }, read) =
+        Input::new(py, table, &keywords)?.into_cohort(py, Some(&parent.card().schema()))?;
+    let (version, seed, work) =
+        (keywords.take::<String>("version")?, keywords.or_default("seed")?, Work::new(&keywords)?);
+    keywords.finish()?;
+    let (model, notes) = work.run(py, move |progress| {
+        roirisk::study::adapt::adapt(&parent, &cohort, version.as_deref(), seed, progress).map_err(with_row)
+    })?;
+    Ok((Model(model.into()), [read, notes].concat()))
 }

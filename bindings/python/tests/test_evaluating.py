@@ -53,3 +53,15 @@ def test_rivals_are_paired_with_the_model_and_reported(sites, tmp_path):
         assert evaluation.figure("extra_auc", of=name).value == pytest.approx(gap, abs=1e-12)
     assert evaluation.figure("positive_median", of="feature margin").value == sites.margin[sites.label == 1].median()
     assert "Against the alternatives" in (tmp_path / "report.html").read_text()
+
+
+def test_a_model_is_adapted_to_a_site_with_fewer_cancers(nodules):
+    first, second = (nodules[(nodules.patient.str[-1] < "5") == side] for side in (True, False))
+    model = roirisk.train(first, method="lda", validate=False)
+    rare = second[(second.label == 0) | (second.index % 5 == 0)].assign(diameter_mm=lambda own: 1.5 * own.diameter_mm)
+    with pytest.warns(roirisk.Note, match="flagged|drifted") as notes:
+        before = model.evaluate(rare, resamples=0)
+    assert any("drifted" in str(note.message) and "diameter_mm" in str(note.message) for note in notes)
+    adapted = model.adapt(rare, version="2")
+    assert (adapted.card["adaptations"][0]["parent"], adapted.card["version"]) == (model.fingerprint, "2")
+    assert adapted.card["validation"]["log_loss"] < 0.8 * before.figure("log_loss").value

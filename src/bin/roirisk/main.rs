@@ -30,6 +30,8 @@ enum Command {
     Inspect(commands::inspect::Args),
     /// Measure a method, or a saved model, on held-out patients
     Evaluate(commands::evaluate::Args),
+    /// Recalibrate a model on another site's labelled patients
+    Adapt(commands::adapt::Args),
     /// Write a simulated cohort, or rerun the 2015 paper's studies
     Simulate(commands::simulate::Args),
     /// Measure the ROIs of images and a segmentation
@@ -61,6 +63,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Score(args) => commands::score::run(args),
         Command::Inspect(args) => commands::inspect::run(args),
         Command::Evaluate(args) => commands::evaluate::run(args),
+        Command::Adapt(args) => commands::adapt::run(args),
         Command::Simulate(args) => commands::simulate::run(args),
         Command::Extract(args) => commands::extract::run(args),
         Command::Connectivity(args) => commands::connectivity::run(args),

@@ -68,6 +68,10 @@ impl Report<'_> {
             None => facts.extend([
                 ("Intended use", card.intended_use.clone()),
                 ("Trained on", format!("{} patients and {} ROIs", card.counts.patients, card.counts.rois)),
+                (
+                    "Adapted on",
+                    listed(card.adaptations.iter().map(|own| format!("{} patients", own.counts.patients)), 10),
+                ),
                 ("Fingerprint", self.subject.model.fingerprint().into()),
             ]),
         }

@@ -1,6 +1,7 @@
 //! An evaluation from start to finish, as every interface runs it.
 
 use super::describe::describe;
+use super::drift;
 use super::{Described, Evaluation, LearningCurve, MAX_REPEATS, Options, learning_curve, of_model, repeated};
 use crate::cohort::Cohort;
 use crate::method::Method;
@@ -62,8 +63,12 @@ impl Outcome {
         options: &Options,
         progress: Progress,
     ) -> Result<Self> {
-        let evaluation = of_model(&model, cohort, alpha, options, progress.part(0.0..0.5))?;
-        let features = if options.describe { describe(&model, cohort, progress.part(0.5..1.0))? } else { Vec::new() };
+        let mut evaluation = of_model(&model, cohort, alpha, options, progress.part(0.0..0.5))?;
+        let mut features =
+            if options.describe { describe(&model, cohort, progress.part(0.5..1.0))? } else { Vec::new() };
+        let drifts = drift::drifts(&model, cohort)?;
+        evaluation.notes.extend(drift::note(&cohort.schema().features, &drifts));
+        features.iter_mut().zip(drifts).for_each(|(feature, drift)| feature.drift = drift);
         Ok(Self { model, settings: None, evaluation, learning: None, features })
     }
 }

@@ -1,6 +1,7 @@
 //! Figures on held-out patients, with intervals from resampling patients.
 
 mod describe;
+mod drift;
 mod figures;
 mod job;
 mod learning;
@@ -16,6 +17,7 @@ pub use learning::{EffectSizeSource, LearningCurve, LearningPoint, learning_curv
 pub use lines::Line;
 pub use rivals::{Comparison, Rival};
 pub use saved::of_model;
+pub(super) use saved::{overlap, score_cohort};
 
 use crate::cohort::Cohort;
 use crate::method::Method;

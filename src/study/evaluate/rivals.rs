@@ -3,7 +3,7 @@
 use super::figures::Run;
 use crate::cohort::Cohort;
 use crate::metrics::{Decisions, Estimate, Ranking, Resamples, Sample, squared_error, surprise};
-use crate::train::{HeldOut, Pooling};
+use crate::train::{Gain, HeldOut, Pooling};
 
 /// A score with up to this many values, such as PI-RADS, is a scale whose every cut is a rule that someone uses.
 const MOST_GRADES: usize = 7;
@@ -54,7 +54,14 @@ impl<'a> Rivalry<'a> {
     }
 
     pub fn gains(&self) -> Vec<Comparison> {
-        Vec::new()
+        let of = |name: &str, risk: fn(&Gain) -> f64| {
+            let risks: Vec<f64> = self.runs.iter().flat_map(|run| &run.own.gains).map(risk).collect();
+            self.of_risks(name, &risks, &self.own.priors)
+        };
+        [of("alone", |gain| gain.alone), of("after_biopsies", |gain| gain.after_biopsies)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     pub fn against(&self, rival: &Rival) -> Comparison {
@@ -81,9 +88,14 @@ impl<'a> Rivalry<'a> {
         let runs: Vec<_> = self.runs.iter().map(of_run).collect::<Option<_>>()?;
         let risks: Vec<f64> = runs.iter().flat_map(|run| run.0).copied().collect();
         let priors: Vec<f64> = runs.iter().flat_map(|run| &run.1.prevalences).copied().collect();
+        self.of_risks(name, &risks, &priors)
+    }
+
+    /// `None` if every risk is NaN.
+    fn of_risks(&self, name: &str, risks: &[f64], priors: &[f64]) -> Option<Comparison> {
         let covered = |(rank, risk): (f64, &f64)| if risk.is_nan() { f64::NAN } else { rank };
-        let ranks: Vec<f64> = self.pooling.ranks(&risks, &priors).into_iter().zip(&risks).map(covered).collect();
-        ranks.iter().any(|rank| !rank.is_nan()).then(|| self.compare(name, &ranks, Some(&risks)))
+        let ranks: Vec<f64> = self.pooling.ranks(risks, priors).into_iter().zip(risks).map(covered).collect();
+        ranks.iter().any(|rank| !rank.is_nan()).then(|| self.compare(name, &ranks, Some(risks)))
     }
 
     /// A case whose rank is NaN is left out on both sides.

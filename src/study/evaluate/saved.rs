@@ -7,7 +7,7 @@ use crate::model::{Card, Model};
 use crate::score::{Detail, Flags, Scorer};
 use crate::setting::AGAINST;
 use crate::table::{Labelled, Roles, Sheets, Table, listed};
-use crate::train::HeldOut;
+use crate::train::{Gain, HeldOut, gains};
 use crate::{Error, ErrorKind, Progress, Result, require};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -21,6 +21,7 @@ struct Scored {
     any_positive: f64,
     flags: Vec<Flags>,
     alpha: f64,
+    gains: Vec<Gain>,
 }
 
 /// Scores `cohort` as a workstation would, and gives no figures if any exam is refused: those of the rest
@@ -39,7 +40,7 @@ pub fn of_model(
         "a saved model is not trained again, so {AGAINST} cannot be a subset of features; give a model of that subset"
     );
     let card = model.card();
-    let (own, flags) = score_cohort(model, cohort, alpha, options, progress)?;
+    let (own, flags) = score_cohort(model, cohort, alpha, options, true, progress)?;
     let mut evaluation = Evaluation::new(cohort, &[Run { own, ..Run::default() }], None, options);
     let count = |&(flag, name): &(Flags, &'static str)| (name, flags.iter().filter(|own| own.contains(flag)).count());
     evaluation.flags = Flags::NAMES.iter().map(count).filter(|flag| flag.1 > 0).collect();
@@ -50,13 +51,25 @@ pub fn of_model(
             format!("The model flagged {flagged} of the {} ROIs ({kinds}). They count in the figures.", cohort.len());
         evaluation.notes.push(note);
     }
-    let size = |counts: Counts| (counts.patients, counts.rois, counts.positives);
-    if size(evaluation.counts) == size(card.counts) {
-        let note = "This table has as many patients, ROIs and positives as the training table. If it is that table, \
-                    nothing was held out and the figures flatter the model.";
-        evaluation.notes.push(note.into());
-    }
+    evaluation.notes.extend(overlap(card, cohort));
     Ok(evaluation)
+}
+
+/// A note, if the cohort seems to hold patients whom the model was trained or adapted on.
+pub(in crate::study) fn overlap(card: &Card, cohort: &Cohort) -> Option<String> {
+    let size = |counts: Counts| (counts.patients, counts.rois, counts.positives);
+    let mut earlier = card.adaptations.iter().map(|own| own.counts).chain([card.counts]);
+    let finding = match card.sketch.share_of(cohort, &card.features) {
+        Some(share) => format!(
+            "About {:.0}% of this table's exams have the very measurements of exams that the model learnt from",
+            100.0 * share
+        ),
+        None if earlier.any(|counts| size(counts) == size(cohort.counts())) => {
+            "This table has as many patients, ROIs and positives as one that the model learnt from".into()
+        }
+        None => return None,
+    };
+    Some(format!("{finding}. Patients who were not held out flatter the model; leave them out."))
 }
 
 impl Rival {
@@ -66,7 +79,7 @@ impl Rival {
         let mut score = || {
             let Labelled { cohort, places, .. } =
                 table.clone().into_cohort(sheets.clone(), roles, Some(&model.card().schema()))?;
-            let scored = score_cohort(model, &cohort, None, &Options::default(), Progress::NONE);
+            let scored = score_cohort(model, &cohort, None, &Options::default(), false, Progress::NONE);
             let risks = scored.map_err(|error| places.locate(error))?.0.risks;
             cohort.source_rows().iter().zip(risks).for_each(|(&row, risk)| values[row] = risk);
             Ok(())
@@ -82,6 +95,7 @@ pub(in crate::study) fn score_cohort(
     cohort: &Cohort,
     alpha: Option<f64>,
     options: &Options,
+    with_gains: bool,
     progress: Progress,
 ) -> Result<(HeldOut, Vec<Flags>)> {
     check_schema(model.card(), cohort)?;
@@ -92,7 +106,7 @@ pub(in crate::study) fn score_cohort(
         options.prevalence.map(|prevalence| scorer.set_prevalence(prevalence)).transpose()?;
         scorer.set_seed(options.seed);
         progress.report(done.fetch_add(exams.len(), Ordering::Relaxed) as f64 / cohort.exams().len() as f64)?;
-        Ok(exams.iter().map(|exam| score(&mut scorer, cohort, exam)).collect())
+        Ok(exams.iter().map(|exam| score(&mut scorer, cohort, exam, with_gains)).collect())
     };
     let run = RUN.min(cohort.exams().len().div_ceil(rayon::current_num_threads()));
     let runs: Vec<_> = cohort.exams().par_chunks(run).map(score_run).collect::<Result<_>>()?;
@@ -108,6 +122,7 @@ pub(in crate::study) fn score_cohort(
         alphas: vec![scored[0].alpha; cohort.len()],
         prevalences: vec![options.prevalence.unwrap_or(model.prevalence()); cohort.len()],
         any_positive: scored.iter().map(|exam| exam.any_positive).collect(),
+        gains: scored.iter().flat_map(|exam| &exam.gains).copied().collect(),
         ..HeldOut::default()
     };
     Ok((held_out, scored.into_iter().flat_map(|exam| exam.flags).collect()))
@@ -133,7 +148,7 @@ fn check_schema(card: &Card, cohort: &Cohort) -> Result<()> {
     Ok(())
 }
 
-fn score(scorer: &mut Scorer, cohort: &Cohort, exam: &Exam) -> Result<Scored> {
+fn score(scorer: &mut Scorer, cohort: &Cohort, exam: &Exam, with_gains: bool) -> Result<Scored> {
     let in_table = |error: Error| {
         let row = cohort.source_rows()[exam.rows.start + error.roi().unwrap_or(0)];
         error.at_roi(row)
@@ -143,10 +158,13 @@ fn score(scorer: &mut Scorer, cohort: &Cohort, exam: &Exam) -> Result<Scored> {
         let message = "the ROI has none of the model's features, so it has no risk; leave it out";
         return Err(in_table(Error::new(ErrorKind::InvalidData, message).at_roi(roi)));
     }
-    Ok(Scored {
-        risks: assessment.risks().to_vec(),
-        any_positive: assessment.any_positive(),
-        flags: assessment.flags().to_vec(),
-        alpha: assessment.alpha(),
-    })
+    let (risks, flags, seed) = (assessment.risks().to_vec(), assessment.flags().to_vec(), assessment.seed());
+    let scored =
+        Scored { risks, flags, any_positive: assessment.any_positive(), alpha: assessment.alpha(), gains: Vec::new() };
+    if !with_gains {
+        return Ok(scored);
+    }
+    // The guard may refuse by itself an ROI that it takes among the others. That exam then has no gains.
+    let gains = gains(cohort, exam, seed, |patient| Ok(scorer.score(patient, Detail::Risks)?.risks().to_vec()));
+    Ok(Scored { gains: gains.unwrap_or_else(|_| vec![Gain::NONE; exam.rows.len()]), ..scored })
 }

@@ -1,5 +1,6 @@
 //! A file per command, and the options that several share.
 
+pub mod adapt;
 pub mod connectivity;
 pub mod evaluate;
 pub mod extract;

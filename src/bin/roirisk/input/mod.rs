@@ -2,7 +2,7 @@
 
 mod options;
 
-pub use options::{CohortArgs, FormatArgs, RoleArgs};
+pub use options::{CohortArgs, FormatArgs, RoleArgs, is_same_file};
 
 use anyhow::{Context, Result, ensure};
 use roirisk::formats::spreadsheet::{self, MAX_TABLE_BYTES, Options};

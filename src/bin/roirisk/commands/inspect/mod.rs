@@ -3,7 +3,7 @@
 mod phantom;
 mod text;
 
-pub use text::describe_training;
+pub use text::{describe_figures, describe_training};
 
 use super::score::{RESULT_COLUMNS, fill_result, read_model};
 use crate::output;

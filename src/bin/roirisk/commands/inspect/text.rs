@@ -3,7 +3,7 @@
 use crate::output::{aligned, printable, rounded};
 use roirisk::measure::Recipe;
 use roirisk::method::{Estimate, SeparablePosterior};
-use roirisk::model::{Card, FeatureCard, Model, Validation};
+use roirisk::model::{Adaptation, Card, FeatureCard, Model, Validation};
 
 /// Longer lists are cut, and `--json` has the rest.
 const MOST_LINES: usize = 60;
@@ -104,26 +104,57 @@ pub fn describe_training(card: &Card) -> String {
     let methods =
         card.candidates.iter().map(|own| [own.name.clone(), rounded(own.log_loss), format!("{:.2}", own.weight)]);
     text += &section("Methods compared, out of fold", Some(["method", "log loss", "weight"]), methods);
-    let threshold = format!("{} (positive above a risk of {})", rounded(card.alpha), rounded(1.0 - card.alpha));
-    text += &match &card.validation {
-        Some(figures) => describe_validation(figures, threshold),
-        None => facts("Not validated on held-out patients", [("α", threshold)]),
-    };
-    text + &section("Notes", None, card.notes.iter().map(|note| [note.clone()]))
+    text + &describe_figures(card) + &section("Notes", None, card.notes.iter().map(|note| [note.clone()]))
 }
 
-fn describe_validation(figures: &Validation, threshold: String) -> String {
-    let losses = [figures.log_loss, figures.prevalence_log_loss].map(rounded);
-    facts(
-        &format!("On held-out patients ({} folds, with every choice remade in each)", figures.folds),
+/// The adaptations, the threshold and the held-out figures.
+pub fn describe_figures(card: &Card) -> String {
+    let adaptation = |own: &Adaptation| {
+        facts(
+            "Adapted to a site",
+            [
+                ("parent", own.parent.clone()),
+                (
+                    "patients",
+                    format!(
+                        "{}, with {} positives among {} ROIs",
+                        own.counts.patients, own.counts.positives, own.counts.rois
+                    ),
+                ),
+                ("log odds", format!("shifted by {:.2}, with a slope of {:.2}", own.shift, own.slope)),
+                ("parent's log loss", rounded(own.parent_log_loss)),
+            ],
+        )
+    };
+    let text: String = card.adaptations.iter().map(adaptation).collect();
+    let aim = card.sensitivity.map_or(String::new(), |share| format!(", chosen for a sensitivity of {share}"));
+    let threshold = format!("{} (positive above a risk of {}){aim}", rounded(card.alpha), rounded(1.0 - card.alpha));
+    let Some(figures) = card.validation else {
+        return text + &facts("Not validated on held-out patients", [("α", threshold)]);
+    };
+    let shown = |figure: fn(Validation) -> f64| {
+        let [low, high] =
+            card.validation_bounds.map(|ends| ends.map(figure)).filter(|ends| !ends[0].is_nan()).unwrap_or([0.0; 2]);
+        interval(&Estimate { value: figure(figures), low, high })
+    };
+    let whose = if card.adaptations.is_empty() { "patients" } else { "patients of that site" };
+    text + &facts(
+        &format!("On held-out {whose} ({} folds, with every choice remade in each)", figures.folds),
         [
             ("α", threshold),
-            ("sensitivity", rounded(figures.sensitivity)),
-            ("specificity", rounded(figures.specificity)),
-            ("AUC", rounded(figures.auc)),
-            ("log loss", format!("{} (the prevalence alone gives {})", losses[0], losses[1])),
-            ("Brier score", rounded(figures.brier)),
-            ("calibration slope", rounded(figures.calibration_slope)),
+            ("sensitivity", shown(|own| own.sensitivity)),
+            ("specificity", shown(|own| own.specificity)),
+            ("AUC", shown(|own| own.auc)),
+            (
+                "log loss",
+                format!(
+                    "{}; the prevalence alone gives {}",
+                    shown(|own| own.log_loss),
+                    rounded(figures.prevalence_log_loss)
+                ),
+            ),
+            ("Brier score", shown(|own| own.brier)),
+            ("calibration slope", shown(|own| own.calibration_slope)),
         ],
     )
 }
