@@ -68,7 +68,7 @@ pub fn notes(cohort: &Cohort, settings: &Settings) -> Vec<String> {
 
 /// A cohort that was chosen for its disease, as from a list of operations, cannot show how its absence looks.
 fn too_few_healthy(cohort: &Cohort) -> Option<String> {
-    const LEAST_SHARE: f64 = 0.1;
+    const LEAST_SHARE: f64 = 0.05;
     let exams = cohort.exams();
     let healthy = exams.iter().filter(|exam| !cohort.labels()[exam.rows.clone()].contains(&true)).count();
     ((healthy as f64) < LEAST_SHARE * exams.len() as f64).then(|| {

@@ -99,7 +99,8 @@ def test_a_model_asks_for_its_own_radiomics():
     voxels = np.random.default_rng(1).normal(0, 30 + 5 * (labels % 2))
     table = measure({"t2": lps(voxels)}, lps(labels), radiomics={"setting": {"binWidth": 7}}).table
     name, rows = "t2_original_glcm_Contrast", np.arange(120)
-    model = roirisk.train(table | {"patient": rows // 3, "label": rows % 2}, features=[name], method="lda")
+    with pytest.warns(roirisk.Note, match="free of disease"):
+        model = roirisk.train(table | {"patient": rows // 3, "label": rows % 2}, features=[name], method="lda")
     shares = []
     again = measure({"t2": lps(voxels)}, lps(labels), model=model, progress=shares.append).table
     assert model.maps == ["t2"] and [own for own in again if "original" in own] == [name] and shares[-1] == 1

@@ -145,7 +145,7 @@ def test_evaluation_gives_each_row_its_held_out_risk(nodules):
     assert loss.low < loss.value < loss.high
     assert loss.value == pytest.approx(log_loss(nodules.label[labelled], result.risk[labelled]))
     assert result.figure("sensitivity", alpha=0.9).value > result.figure("sensitivity").value
-    assert (result.folds, set(result.to_pandas().of)) == (4, {"rois", "exams"})
+    assert (result.folds, set(result.to_pandas().of)) == (4, {"rois", "exams", "alone", "after_biopsies"})
 
 
 def test_groups_can_be_left_out_one_at_a_time(nodules):
@@ -155,7 +155,7 @@ def test_groups_can_be_left_out_one_at_a_time(nodules):
 
 def test_a_trained_model_is_tested_on_a_new_table(model, nodules):
     nodules = nodules.dropna(subset="label")
-    with pytest.warns(roirisk.Note, match="flagged"):
+    with pytest.warns(roirisk.Note, match="drifted"), pytest.warns(roirisk.Note, match="flagged"):
         result = model.evaluate(nodules.assign(margin=nodules.margin.mask(nodules.index == 0)), resamples=0)
     assert result.figure("auc").value == pytest.approx(roc_auc_score(nodules.label, result.risk))
     assert_allclose(result.risk[1:], model.score(nodules).risk[1:])
