@@ -180,6 +180,22 @@ static class Program
         Check(Throws<RoiriskException>(() => phantom.Verify(measure(Space.Ras))).Message.Contains("RAS"), "a mistake");
     }
 
+    static void Categories(Model model)
+    {
+        var columns = model.FeatureNames();
+        var zone = Array.IndexOf(columns, "zone");
+        Check(model.Levels(zone).SequenceEqual(new[] { "central", "transition", "peripheral" }), "the levels");
+        Check(model.LevelName(zone, Library.Level("CENTRAL")) == "central", "a level's name");
+        Func<string, Result> with = name =>
+        {
+            var features = Features(model, 1);
+            features[zone] = Library.Level(name);
+            return new Scorer(model, columns).Score(new Patient(columns.Length, features, Positions(1)));
+        };
+        Check(with("central").Risks[0] < with("peripheral").Risks[0], "a level counts");
+        Check(with("apex").Flags[0].HasFlag(Flags.UnseenLevel), "an unseen level");
+    }
+
     static void Studies()
     {
         using (var connectivity = new Connectivity(new[] { "A", "B", "C" }, Transform.Pearson))
@@ -201,6 +217,7 @@ static class Program
         Check(arguments.Length > 1, "some models");
         foreach (var path in arguments.Skip(1)) Scoring(path);
         Check(Library.Level(" Größe") == (float)Library.Level("größe") && double.IsNaN(Library.Level("")), "a level");
+        Categories(Model.LoadFile(arguments.First(path => path.EndsWith("format2-field.model"))));
         Measuring();
         Reporting(name => File.ReadAllBytes(Path.Combine(arguments[0], name + ".dcm")), Model.LoadFile(arguments[1]));
         Wiring(arguments[1]);

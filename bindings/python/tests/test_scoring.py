@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -180,3 +181,16 @@ def test_risks_and_flags_have_words():
     assert [roirisk.risk_text(risk) for risk in (0, 0.374, 1, np.nan)] == ["<1%", "37%", ">99%", "not scored"]
     assert roirisk.risk_text(1, known=True) == "100%"
     assert "biopsy" in roirisk.FLAG_TEXTS["known"] and "organ" in roirisk.FLAG_TEXTS["encloses"]
+
+
+def test_a_scorer_takes_levels_by_name():
+    model = roirisk.load(Path(__file__).parents[3] / "tests/kept/format2-field.model")
+    assert model.levels == {"zone": ["central", "transition", "peripheral"]}
+    scorer, medians = model.scorer(model.features), [feature["median"] for feature in model.card["features"][:-1]]
+    zones = "central", " Central", None, "apex", "peripheral"
+    central, spelled, missing, unseen, peripheral = (scorer.risks([[*medians, zone]])[0] for zone in zones)
+    assert central == spelled < missing == unseen < peripheral
+    frame = pd.DataFrame([[*medians, "central"]], columns=model.features).astype({"zone": "category"})
+    assert scorer.risks(frame)[0] == central
+    with pytest.raises(roirisk.Error, match="by name"):
+        scorer.risks([[*medians, 1]])
