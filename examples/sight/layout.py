@@ -38,6 +38,9 @@ def add_panel(config: Element) -> None:
         config.remove(service(config, uid))
     for uid in "hideParameterAct", "showParameterAct":
         service(config, uid, "slots").remove(service(config, uid, "slots/slot[2]"))
+    # Sight's own ways of loading abort on a SEG, and on most pixel types. The panel's button replaces them.
+    for part in "gui/layout", "registry":
+        del service(config, "toolBarView", part)[:2]
     button = '<menuItem name="Landmarks and parameters" icon="sight::module::ui::flaticons/YellowLandmarks.svg" />'
     service(config, "toolBarView", "gui/layout")[:0] = parsed(button)
     service(config, "toolBarView", "registry")[:0] = parsed('<menuItem sid="showParameterAct" start="true" />')
