@@ -1,6 +1,7 @@
 //! Splits the ROIs of a large exam into groups that can be judged one at a time.
 
 use super::{Cohort, distance, spread_evenly};
+use crate::numeric::order::divide;
 use crate::numeric::summary::arg_max;
 
 /// Orders `rois` so that each run which `found` is given has at most `most` of them. With coordinates a run is a
@@ -18,15 +19,15 @@ pub fn arrange(
     }
     let runs = rois.len().div_ceil(most);
     let cut = rois.len() * (runs / 2) / runs;
-    let by_key = |a: &usize, b: &usize| key(*a).cmp(&key(*b));
+    let by_key = |a: usize, b: usize| key(a).cmp(&key(b));
     if xyz.is_empty() {
-        rois.select_nth_unstable_by(cut, by_key);
+        divide(rois, cut, &by_key);
     } else {
         let farthest = |from: usize| rois[arg_max(rois.iter().map(|&roi| distance(xyz, from, roi)))];
-        let one = farthest(rois.iter().copied().min_by(by_key).unwrap_or_default());
+        let one = farthest(rois.iter().copied().min_by_key(|&roi| key(roi)).unwrap_or_default());
         let other = farthest(one);
         let side = |roi: usize| distance(xyz, one, roi).powi(2) - distance(xyz, other, roi).powi(2);
-        rois.select_nth_unstable_by(cut, |a, b| side(*a).total_cmp(&side(*b)).then_with(|| by_key(a, b)));
+        divide(rois, cut, &|a, b| side(a).total_cmp(&side(b)).then_with(|| by_key(a, b)));
     }
     let (first, rest) = rois.split_at_mut(cut);
     arrange(first, most, xyz, key, found);

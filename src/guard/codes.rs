@@ -3,6 +3,7 @@
 use super::fit::Spread;
 use super::rules;
 use crate::cohort::Cohort;
+use crate::method::NARROW;
 use crate::numeric::summary::extremes;
 use std::collections::{BTreeSet, HashMap};
 
@@ -25,17 +26,20 @@ pub fn find(cohort: &Cohort, feature: usize, real: &[f64]) -> Option<f64> {
         exams.map(|exam| exam.patient).collect::<BTreeSet<_>>().len()
     };
 
+    // A rating may well run from −1, but a continuous measurement does not leave 0 for one code alone. Once may be
+    // chance, as in Hounsfield units, unless it is a size among few features.
+    let leaves_zero = |code: f64| {
+        let is_size = || cohort.width() <= NARROW && Spread::of(rest.clone()).is_size;
+        is_varied && code < 0.0 && low >= 0.0 && (patients_with(code) >= rules::REPEATED || is_size())
+    };
+
     shaped.sort_by(f64::total_cmp);
     for run in shaped.chunk_by(|a, b| a == b) {
         let (code, gap) = (run[0], (run[0] - high).max(low - run[0]));
         let is_apart = match code.abs() {
             size if size > rules::HUGE => size > rules::HUGE.sqrt() * high.abs().max(low.abs()),
-            // A rating may well run from −1, but a continuous measurement does not leave 0 for it alone.
-            size if size < 10.0 => is_varied && low >= 0.0,
-            _ => {
-                gap > high - low && (is_varied || gap > rules::LEAST_SPAN * (high - low))
-                    || is_varied && code < 0.0 && low >= 0.0
-            }
+            size if size < 10.0 => leaves_zero(code),
+            _ => gap > high - low && (is_varied || gap > rules::LEAST_SPAN * (high - low)) || leaves_zero(code),
         };
         let is_spike = || {
             let mut counts = HashMap::<u64, usize>::new();

@@ -91,6 +91,7 @@ pub struct Spacing {
 }
 
 impl Range {
+    #[cfg(feature = "train")]
     pub const ANY: Self = Self { low: f64::MIN, high: f64::MAX, least: 0.0 };
 
     /// A missing value and a 0 are never excluded: no change of unit gives them.

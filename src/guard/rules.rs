@@ -30,25 +30,13 @@ pub fn rungs(numbers: usize, one_factor: f64, several_factor: f64) -> Vec<Rung> 
 /// ROIs that lie this many times further apart than is ordinary are in micrometres, or in two frames of reference.
 pub const IMPOSSIBLY_FAR: f64 = 30.0;
 
-/// A χ² variable with this many degrees of freedom exceeds it for one ROI in 2,000 (Wilson and Hilferty, 1931).
-pub fn chance_distance(freedom: usize) -> f64 {
-    const DEVIATIONS: f64 = 3.29;
-    let variance = 2.0 / (9.0 * freedom as f64);
-    freedom as f64 * (1.0 - variance + DEVIATIONS * variance.sqrt()).powi(3)
-}
-
-/// New patients lie further out than those that a covariance was fitted to: the more so the fewer those were, the more
-/// factors it has, and if these were picked from many features.
-pub fn allowance(numbers: usize, factors: usize, patients: usize) -> f64 {
-    let looseness = if numbers > NARROW { 4.0 } else { 2.0 };
-    1.0 + looseness * (factors as f64 + 3.0) / patients as f64
-}
-
 #[cfg(feature = "train")]
 pub use training::*;
 
 #[cfg(feature = "train")]
 mod training {
+    use crate::method::NARROW;
+
     /// See [`super::rungs`].
     pub const SEVERAL_FACTOR: f64 = 15.0;
 
@@ -125,6 +113,20 @@ mod training {
     pub const ORDINARY_SHARE: f64 = 0.997;
     /// The ROIs of one patient are compared only if training had this many such differences for each feature, up to 32.
     pub const DIFFERENCES_PER_FEATURE: usize = 2;
+
+    /// A χ² variable with this many degrees of freedom exceeds it for one ROI in 2,000 (Wilson and Hilferty, 1931).
+    pub fn chance_distance(freedom: usize) -> f64 {
+        const DEVIATIONS: f64 = 3.29;
+        let variance = 2.0 / (9.0 * freedom as f64);
+        freedom as f64 * (1.0 - variance + DEVIATIONS * variance.sqrt()).powi(3)
+    }
+
+    /// New patients lie further out than those that a covariance was fitted to: the more so the fewer those were, the more
+    /// factors it has, and if these were picked from many features.
+    pub fn allowance(numbers: usize, factors: usize, patients: usize) -> f64 {
+        let looseness = if numbers > NARROW { 4.0 } else { 2.0 };
+        1.0 + looseness * (factors as f64 + 3.0) / patients as f64
+    }
 
     /// Fewer complete rows than this, for each size, show no relation that could be trusted.
     pub const ROWS_PER_SIZE: usize = 10;

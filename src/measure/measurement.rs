@@ -261,7 +261,9 @@ impl Measurement {
         let (surroundings, features) = Default::default();
         let [unit, modality] = [image.unit, image.modality].map(|name| name.trim().into());
         push(&mut self.maps, Map { name: name.into(), unit, modality, state, surroundings, features })?;
-        self.maps.sort_by_cached_key(|map| map.name.to_lowercase());
+        let place =
+            self.maps[..self.maps.len() - 1].partition_point(|map| map.name.to_lowercase() < name.to_lowercase());
+        self.maps[place..].rotate_right(1);
         Ok(())
     }
 

@@ -112,7 +112,7 @@ fn segments(entries: &[String]) -> Vec<(u16, String)> {
     let number = |part: &str| part.trim_start_matches(LABEL).split('@').next()?.parse().ok().filter(|&n: &u16| n > 0);
     let parts: Vec<_> = entries.iter().flat_map(|entry| entry.split('+')).map(str::trim).take(COUNT).collect();
     let mut segments: Vec<_> = parts.iter().filter_map(|part| Some((number(part)?, String::new()))).collect();
-    segments.sort();
+    segments.sort_unstable_by_key(|segment| segment.0);
     segments.dedup();
     let names =
         if parts.is_empty() { vec![""] } else { parts.into_iter().filter(|part| number(part).is_none()).collect() };

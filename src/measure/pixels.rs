@@ -1,6 +1,7 @@
 //! A checked view of the host's voxel buffer.
 
 use super::limits::{MAX_SIDE, MAX_VOXELS};
+use crate::numeric::order::sort;
 use crate::{Result, require};
 use std::ops::Range;
 
@@ -125,7 +126,8 @@ impl<'a> Pixels<'a> {
     /// Also gives, for each new axis, the old one and whether it was reversed.
     pub(super) fn in_memory_order(&self) -> (Self, [(usize, bool); 3]) {
         let mut order = [0, 1, 2];
-        order.sort_unstable_by_key(|&axis| (self.size[axis] == 1, self.strides[axis].unsigned_abs(), axis));
+        let key = |axis: usize| (self.size[axis] == 1, self.strides[axis].unsigned_abs());
+        sort(&mut order, &|a, b| key(a).cmp(&key(b)));
         let [i, j, k] = [0, 1, 2].map(|axis| if self.strides[axis] < 0 { self.size[axis] - 1 } else { 0 });
         let view = Self {
             size: order.map(|axis| self.size[axis]),

@@ -45,7 +45,10 @@ impl Radiomics {
         {
             by_map.entry(map).or_default().push((name.clone(), column));
         }
-        require!(cfg!(feature = "parameters") || by_map.is_empty(), InvalidArgument, "{NOT_BUILT}");
+        if !cfg!(feature = "parameters") {
+            require!(by_map.is_empty(), InvalidArgument, "{NOT_BUILT}");
+            return Ok(Self { shared: None, chosen: BTreeMap::new(), settings: BTreeMap::new() });
+        }
         let (mut chosen, mut settings) = (BTreeMap::new(), BTreeMap::new());
         for prefix in prefixes(card) {
             // One that the trainer allowed to differ keeps its default.

@@ -3,6 +3,7 @@
 use super::geometry::{Grid, Lattice, Plane, Point};
 use super::limits::MAX_SIDE;
 use super::lists::{collect, push};
+use crate::numeric::order::sort;
 use crate::{Result, require};
 
 /// How far, in voxels, a slice may lie from its place. DICOM positions are rounded, at times to 0.1 mm.
@@ -49,7 +50,7 @@ impl Stack {
     /// The slices from lowest to highest, and the gap after each but the last.
     fn sorted(&self) -> Result<(Vec<usize>, Vec<f64>)> {
         let mut order = collect(0..self.len())?;
-        order.sort_unstable_by(|&a, &b| self.height(a).total_cmp(&self.height(b)));
+        sort(&mut order, &|a, b| self.height(a).total_cmp(&self.height(b)));
         let gaps = collect(order.windows(2).map(|pair| self.height(pair[1]) - self.height(pair[0])))?;
         Ok((order, gaps))
     }

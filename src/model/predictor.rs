@@ -7,6 +7,7 @@ use crate::cohort::Patient;
 use crate::guard::Screen;
 use crate::method::population::Population;
 use crate::numeric::linalg::add_scaled;
+use crate::numeric::order::sort;
 use crate::numeric::special::logit;
 use crate::numeric::summary::arg_max;
 use crate::numeric::{make_room, refill};
@@ -247,7 +248,6 @@ impl Predictor {
             return Ok(());
         }
         let mut trials: Vec<Vec<bool>> = parts.iter().map(|part| part.posterior.mode.clone()).collect();
-        trials.sort();
         trials.dedup();
         let mut log_totals = Vec::new();
         for (component, part) in self.components.iter().zip(parts.iter_mut()) {
@@ -274,7 +274,7 @@ impl Predictor {
         }
         let doubt = |roi: usize| out.risks[roi].min(1.0 - out.risks[roi]);
         let mut doubtful: Vec<usize> = (0..out.risks.len()).filter(|&roi| doubt(roi) > best).collect();
-        doubtful.sort_by(|&a, &b| doubt(b).total_cmp(&doubt(a)));
+        sort(&mut doubtful, &|a, b| doubt(b).total_cmp(&doubt(a)));
         doubtful.truncate(MODE_SEARCH_DOUBTS);
         let mut trial: Vec<bool> = out.risks.iter().map(|&risk| risk > 0.5).collect();
         for pattern in 0..1usize << doubtful.len() {

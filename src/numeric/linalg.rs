@@ -1,5 +1,6 @@
 //! Factorisations and covariance estimates.
 
+use crate::numeric::order::sort;
 use crate::{Error, ErrorKind, Result};
 use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
@@ -145,7 +146,7 @@ pub fn eigen(matrix: DMatrix<f64>) -> Result<(Vec<f64>, DMatrix<f64>)> {
         Error::new(ErrorKind::Numerical, "an eigendecomposition did not converge; look for extreme values in the table")
     })?;
     let mut order: Vec<usize> = (0..size).collect();
-    order.sort_by(|&a, &b| found.eigenvalues[b].total_cmp(&found.eigenvalues[a]));
+    sort(&mut order, &|a, b| found.eigenvalues[b].total_cmp(&found.eigenvalues[a]));
     Ok((order.iter().map(|&i| found.eigenvalues[i]).collect(), found.eigenvectors.select_columns(&order)))
 }
 

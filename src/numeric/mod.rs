@@ -6,6 +6,7 @@ pub mod lanes;
 pub mod linalg;
 pub mod logistic;
 pub mod optimise;
+pub mod order;
 pub mod quadrature;
 pub mod special;
 pub mod summary;

@@ -38,6 +38,8 @@ fn a_measurement_that_looks_like_a_code_is_fitted() {
         |at| (5.0 * noise(at)).floor() - 1.0,
         |at| (noise(at) * 100.0).floor(),
     ];
+    let once = with_column(&cohort, "more", |at| if at == 7 { -1.0 } else { (120.0 * noise(at)).round() });
+    assert_eq!(card(&once).features.len(), 6);
     for value in values {
         assert_eq!(card(&with_column(&cohort, "more", value)).features.len(), 6);
     }

@@ -11,6 +11,7 @@ pub use propagation::Propagation;
 
 use super::{Posterior, Request};
 use crate::Result;
+use crate::numeric::order::sort;
 use crate::numeric::special::{normal_quantile, sigmoid};
 use crate::numeric::{make_room, refill};
 
@@ -121,7 +122,7 @@ impl Workspace {
         make_room(&mut self.order, count)?;
         self.order.extend(0..count);
         let place = |roi: usize| (ties.places[roi].position, ties.places[roi].look);
-        self.order.sort_unstable_by(|&a, &b| {
+        sort(&mut self.order, &|a, b| {
             let by_place = || place(a).partial_cmp(&place(b)).unwrap_or(std::cmp::Ordering::Equal);
             label(b).cmp(&label(a)).then(log_odds[b].total_cmp(&log_odds[a])).then_with(by_place)
         });

@@ -8,6 +8,7 @@ use super::filter::{Filter, Thinning};
 use super::general::General;
 use super::order::{Order, is_spatial};
 use crate::Result;
+use crate::numeric::order::sort;
 use crate::numeric::refill;
 use crate::posterior::separable::Task;
 use crate::posterior::separable::pace::Pace;
@@ -53,7 +54,7 @@ impl Blocks {
             self.neighbours
                 .extend((0..order.unknown).filter(|&place| trouble[place] > MEMBER_TROUBLE * trouble[centre]));
             let gap = |place: usize| if place == centre { f64::NEG_INFINITY } else { order.gap(task, centre, place) };
-            self.neighbours.sort_unstable_by(|&a, &b| gap(a).total_cmp(&gap(b)).then(a.cmp(&b)));
+            sort(&mut self.neighbours, &|a, b| gap(a).total_cmp(&gap(b)));
             self.neighbours.truncate(BLOCK_ROIS);
             // Those at the rim may be tied to ROIs beyond it, and so may need a block of their own.
             for &place in self.neighbours.iter().take(BLOCK_ROIS * 2 / 3) {

@@ -1,6 +1,7 @@
 //! An order of the ROIs that comes from their values, so that the order of the rows cannot change a result.
 
 use crate::Result;
+use crate::numeric::order::sort;
 use crate::numeric::refill;
 use crate::posterior::separable::{Correlation, Task};
 use rand::seq::SliceRandom;
@@ -56,7 +57,7 @@ impl Order {
                 *sum = sum.wrapping_add(scramble(hash, apart));
             }
         }
-        self.rois.sort_unstable_by(|&first, &second| {
+        sort(&mut self.rois, &|first, second| {
             let pairs = features(task, first).iter().zip(features(task, second));
             let by_features = pairs.fold(std::cmp::Ordering::Equal, |order, (a, b)| order.then(a.total_cmp(b)));
             let by_label = task.label(first).cmp(&task.label(second));
