@@ -54,8 +54,19 @@ pub fn find(cohort: &Cohort, feature: usize, real: &[f64]) -> Option<f64> {
         }
     }
 
+    // A rating, or a yes and no, is coded by a repeated value that lies further from its steps than they reach.
+    let is_off_the_scale = |&code: &f64| {
+        let (low, high) = extremes(&values.iter().copied().filter(|&value| value != code).collect::<Vec<_>>());
+        let is_far = (code - high).max(low - code) > high - low || code < 0.0 && low >= 0.0 && low - code > 1.0;
+        high > low && is_far && patients_with(code) >= rules::REPEATED
+    };
+    let listed = rules::RATING_CODES.into_iter().chain(rules::MORE_CODES).chain(rules::CODES);
+    if !is_varied {
+        return listed.filter(|code| values.contains(code) && !real.contains(code)).find(is_off_the_scale);
+    }
+
     // A code of any other shape shows as an end of the range that is repeated, and that the rest make impossible.
-    [low, high].into_iter().filter(|&end| is_varied && end != 0.0 && !real.contains(&end)).find(|&end| {
+    [low, high].into_iter().filter(|&end| end != 0.0 && !real.contains(&end)).find(|&end| {
         let others: Vec<f64> = rest.iter().copied().filter(|&value| value != end).collect();
         let is_repeated = rest.len() - others.len() >= rules::REPEATED && others.len() >= rules::ENOUGH_VALUES;
         is_repeated && Spread::of(others).limits(1).conceivable.excludes(end) && patients_with(end) >= rules::REPEATED

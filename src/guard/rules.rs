@@ -160,6 +160,8 @@ mod training {
 
     /// In training these are codes too, where the rest of a column shows that they are no measurement.
     pub const MORE_CODES: [f64; 10] = [-32_768.0, -8888.0, -888.0, -9.0, -1.0, 99.0, 888.0, 8888.0, 32_767.0, 65_535.0];
+    /// So are these, in a rating.
+    pub const RATING_CODES: [f64; 9] = [9.0, 66.0, 77.0, 88.0, 97.0, 98.0, 777.0, 997.0, 998.0];
     /// A magnitude beyond this is some type's greatest value, such as 3.4e38, unless the whole column is that large.
     pub const HUGE: f64 = 1e18;
     /// A column of fewer distinct values than this is a rating or a count, of which −1 or a repeated end may be part.

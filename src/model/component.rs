@@ -8,6 +8,7 @@ use crate::method::{Fitted, Sample, Scratch};
 use crate::numeric::lanes::{Padded, dispatch};
 use crate::numeric::linalg::inner;
 use crate::numeric::{make_room, refill, set_len};
+use crate::posterior::latent::MOST_TIED;
 use crate::posterior::{Form, Groups, Request, Tempering, Terms};
 
 /// A row's key ignores changes under about this many standard deviations, such as rounding in a table.
@@ -162,6 +163,23 @@ impl Component {
         refill(keys, sample.count, 0)?;
         members.iter().for_each(|&roi| keys[roi] = 1);
         members.extend((0..sample.count).filter(|&roi| keys[roi] == 0));
+        let last = ends.len().checked_sub(2).map_or(0, |before| ends[before]);
+        if matches!(self.fitted, Fitted::Field(_)) && sample.count - last <= MOST_TIED {
+            // Under `field` only their features are kept apart. Their labels stay tied, so that a biopsy of one counts.
+            ends.pop();
+            let tied = &mut terms[ends.len()];
+            ends.push(sample.count);
+            tied.scores.truncate(joined - last);
+            tied.ties.places.truncate(joined - last);
+            tied.shifts.clear();
+            for &roi in &members[joined..] {
+                self.fitted.terms(&selected.select(&seen, &[roi]), scratch, lone, request)?;
+                (tied.form, tied.ties.shares) = (lone.form, lone.ties.shares);
+                tied.scores.push(lone.scores[0]);
+                tied.ties.places.push(lone.ties.places[0]);
+            }
+            return Ok(());
+        }
         let rest = &mut terms[ends.len()];
         ends.push(sample.count);
         rest.form = Form::Counted;
@@ -206,7 +224,6 @@ impl Weigher {
     fn reserve(&mut self, sample: &Sample, groups: &mut Groups) -> Result<()> {
         self.selected.reserve(sample)?;
         self.lone.reserve(1)?;
-        make_room(&mut self.lone.ties.places, 1)?;
         make_room(&mut self.keys, sample.count)?;
         make_room(&mut groups.members, sample.count)?;
         make_room(&mut groups.ends, sample.count + 1)?;

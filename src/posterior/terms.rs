@@ -75,6 +75,7 @@ pub struct Engines {
 impl Terms {
     /// Makes room for `count` ROIs, in every form whose use depends on the values.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
+        make_room(&mut self.ties.places, count.min(latent::MOST_TIED))?;
         make_room(&mut self.pairs, count.min(paired::MOST_PAIRED))?;
         [&mut self.scores, &mut self.shifts, &mut self.coupling].into_iter().try_for_each(|v| make_room(v, count + 1))
     }

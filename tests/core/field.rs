@@ -86,6 +86,25 @@ fn biopsies_and_the_chance_of_any_disease_gain_from_the_agreement() {
 }
 
 #[test]
+fn the_biopsy_of_an_outlier_still_counts() {
+    let mut scorer = scorer(&TIED);
+    for outliers in [1, 3] {
+        let new =
+            changed(
+                &tied(1, 3, 5),
+                |row, f, value| if f == 3 && row < outliers { 12.0 * (1.0 + value.abs() / 9.0) } else { value },
+            );
+        let mut given = |label: bool| {
+            let got =
+                scorer.score(Patient { known: &[Some(label), None, None], ..first(&new) }, Detail::Flags).unwrap();
+            assert!(got.flags()[0].contains(Flags::OUTLIER));
+            roirisk::numeric::special::logit(got.risks()[1])
+        };
+        assert!(given(true) > given(false) + 1.0);
+    }
+}
+
+#[test]
 fn no_output_depends_on_the_order_of_the_rows() {
     for count in [6, 40, 700] {
         let new = edited(&tied(1, count, 4), |rows| rows.xyz_mm.as_mut().unwrap().iter_mut().for_each(|x| *x %= 150.0));

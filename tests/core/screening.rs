@@ -5,6 +5,7 @@ use roirisk::Progress;
 use roirisk::cohort::{Cohort, Schema};
 use roirisk::method::Method;
 use roirisk::model::Card;
+use roirisk::score::{Detail, Flags};
 use roirisk::train::{Selection, Settings, train};
 
 fn card(cohort: &Cohort) -> Card {
@@ -28,6 +29,27 @@ fn a_code_is_refused_by_column_and_row() {
         }
         train(&coded, &Settings { real_values: vec![code], ..quick(Method::Lda) }, Progress::NONE).unwrap();
     }
+}
+
+#[test]
+fn a_code_in_a_rating_is_refused_in_training_and_flagged_in_scoring() {
+    let cohort = simulated(100, (2, 5), 1);
+    let rating = |(least, steps): (f64, f64), code: Option<f64>| {
+        with_column(&cohort, "rating", |row| {
+            code.filter(|_| row % 10 == 0).unwrap_or(least + (steps * noise(row)).floor())
+        })
+    };
+    for (scale, code) in
+        [((2.0, 4.0), -9.0), ((2.0, 4.0), -1.0), ((2.0, 4.0), 9.0), ((0.0, 2.0), 9.0), ((0.0, 6.0), 997.0)]
+    {
+        assert!(refusal(&rating(scale, Some(code)), &quick(Method::Lda)).contains("\"rating\""), "{code}");
+    }
+    assert_eq!(card(&rating((1.0, 9.0), None)).features.len(), 6);
+    let mut scorer = scorer(&fit(&rating((0.0, 6.0), None), &quick(Method::Lda)));
+    assert!(
+        scorer.score(first(&rating((0.0, 6.0), Some(-1.0))), Detail::Flags).unwrap().flags()[0]
+            .contains(Flags::OUTLIER)
+    );
 }
 
 #[test]

@@ -166,7 +166,7 @@ impl Spread {
         let fading = toward_zero(Reach { factor: rules::FADING.factor * slack, ..rules::FADING });
         let possible = self.straight(rules::POSSIBLE_SPANS);
         Limits {
-            ordinary: [if is_positive && slack < rules::CROSSING_SLACK { low.max(fading) } else { low }, high],
+            ordinary: [if self.ends[0] >= 0.0 && slack < rules::CROSSING_SLACK { low.max(fading) } else { low }, high],
             possible: [if self.is_rarely_zero { lone } else { 0.0 }, several].map(|least| Range { least, ..possible }),
             conceivable: self.straight(rules::GROSSLY_HIGH * rules::POSSIBLE_SPANS),
             shuns_zero: false,
