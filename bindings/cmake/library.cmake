@@ -71,10 +71,13 @@ else()
   set(make_link_file create_symlink "${shared_name}")
 endif()
 
+# Hot code is inlined by hand. Less inlining and unrolling of the rest makes the library a tenth smaller, and no slower.
+set(compact -Cllvm-args=-unroll-runtime=false -Cllvm-args=-inline-threshold=75 -Cllvm-args=-inlinehint-threshold=250)
+
 # Naming the crate types leaves out the rlib, which would turn off link-time optimisation.
 add_custom_target(roirisk_libraries ALL
   COMMAND "${ROIRISK_BUILDER}" rustc --locked --lib ${features} --profile dist ${target_option}
-          --crate-type cdylib --crate-type staticlib --target-dir "${ROIRISK_TARGET_DIR}" -- ${link_argument}
+          --crate-type cdylib --crate-type staticlib --target-dir "${ROIRISK_TARGET_DIR}" -- ${compact} ${link_argument}
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${built_shared}" "${prefix}/${shared_file}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${static_name}" "${prefix}/${static_file}"
   COMMAND "${CMAKE_COMMAND}" -E ${make_link_file} "${prefix}/${link_file}"
