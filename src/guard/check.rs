@@ -49,6 +49,7 @@ pub struct Suspicions {
 /// A guard's limits in a form that is quick to check, and scratch memory.
 pub struct Screen {
     ordinary: [Padded; 2],
+    relations: Vec<Relation>,
     novelty: Option<Yardstick>,
     strangeness: Option<Yardstick>,
     /// For each ROI, whether it is an outlier; empty if none is.
@@ -88,6 +89,7 @@ impl Screen {
         };
         Self {
             ordinary: [end(0, f64::MIN), end(1, f64::MAX)],
+            relations: guard.relations.clone(),
             novelty: guard.novelty.as_ref().map(|distance| distance.yardstick()),
             strangeness: guard.strangeness.as_ref().map(|distance| distance.yardstick()),
             outliers: Vec::new(),
@@ -124,13 +126,17 @@ impl Screen {
         Ok(())
     }
 
-    /// Also marks the ROIs that lie far from both classes of training, or from the patient's other ROIs.
+    /// Also marks the ROIs that lie far from both classes of training or from the patient's other ROIs, and those
+    /// whose sizes disagree.
     #[inline]
     pub fn find_distant(&mut self, rows: &Rows) -> Result<()> {
         set_len(&mut self.distances, rows.count)?;
+        let mut logs = [0.0; NARROW];
         dispatch!(rows.level, simd => {
             for row in 0..rows.count {
-                if self.is_novel(simd, rows.of(rows.standard, row)) {
+                let misses = residuals(simd, &self.relations, rows.of(rows.raw, row), &mut logs);
+                let is_unrelated = self.relations.iter().zip(misses).any(|(relation, miss)| *miss > relation.suspect);
+                if is_unrelated || self.is_novel(simd, rows.of(rows.standard, row)) {
                     Self::mark(&mut self.outliers, rows.count, row);
                 }
             }
@@ -236,22 +242,33 @@ fn judge_ranges(guard: &Guard, rows: &Rows) -> Result<Option<usize>, Refusal> {
     Ok(features().position(|(feature, limits)| rows.all(feature, |value| is_stray(value, limits.ordinary))))
 }
 
+/// How far one ROI is from each relation; nothing unless it has every size.
+#[inline(always)]
+fn residuals<'a, S: Simd>(simd: S, relations: &[Relation], row: &[f64], out: &'a mut [f64; NARROW]) -> &'a [f64] {
+    if relations.is_empty() || !relations.iter().all(|relation| row[relation.feature] > 0.0) {
+        return &[];
+    }
+    let mut logs = [0.0; padded(NARROW)];
+    let logs = &mut logs[..padded(relations[0].weights.len())];
+    for at in starts(logs.len()) {
+        let values = load(simd, row, at);
+        store(values.simd_gt(0.0).select(ln(values), f64x8::splat(simd, 0.0)), logs, at);
+    }
+    for (relation, out) in relations.iter().zip(out.iter_mut()) {
+        *out = (dot(simd, &relation.weights, logs) - relation.intercept).abs();
+    }
+    &out[..relations.len()]
+}
+
 /// A size in other units upsets every relation in every ROI, but its own by the most standard deviations.
 #[inline(always)]
 fn judge_sizes<S: Simd>(simd: S, relations: &[Relation], rows: &Rows) -> Result<Option<usize>, Refusal> {
-    let (mut least, mut logs) = ([f64::NAN; NARROW], [0.0; padded(NARROW)]);
-    let logs = &mut logs[..padded(relations[0].weights.len())];
+    let (mut least, mut scratch) = ([f64::NAN; NARROW], [0.0; NARROW]);
     for row in (0..rows.count).map(|row| rows.of(rows.raw, row)) {
-        if !relations.iter().all(|relation| row[relation.feature] > 0.0) {
-            continue;
-        }
-        for at in starts(logs.len()) {
-            let values = load(simd, row, at);
-            store(values.simd_gt(0.0).select(ln(values), f64x8::splat(simd, 0.0)), logs, at);
-        }
-        for (relation, least) in relations.iter().zip(&mut least) {
-            *least = least.min((dot(simd, &relation.weights, logs) - relation.intercept).abs());
-        }
+        least
+            .iter_mut()
+            .zip(residuals(simd, relations, row, &mut scratch))
+            .for_each(|(least, own)| *least = least.min(*own));
         if relations.iter().zip(least).all(|(relation, least)| least <= relation.suspect) {
             return Ok(None);
         }

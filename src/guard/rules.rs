@@ -133,10 +133,10 @@ mod training {
     /// Sizes can follow exactly from each other, so their covariance is shrunk by this share.
     pub const SIZE_SHRINKAGE: f64 = 1e-4;
 
-    /// The residual of a relation between sizes, in logarithms, at which the unit is suspect: 5 standard deviations, past
-    /// the largest of training, and twofold.
+    /// The residual of a relation between sizes, in logarithms, at which the unit is suspect: 6 standard deviations, past
+    /// the largest of training, and a factor e.
     pub fn suspect_residual(deviation: f64, largest: f64) -> f64 {
-        (5.0 * deviation).max(1.2 * largest).max(0.7)
+        (6.0 * deviation).max(1.2 * largest).max(1.0)
     }
 
     /// The residual at which the patient is refused. It is as little as threefold, since slips in two sizes partly cancel.

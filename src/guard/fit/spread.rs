@@ -60,7 +60,9 @@ impl Spread {
         let [low, median, high] =
             [edge_share(count), 0.5, 1.0 - edge_share(count)].map(|share| quantile(&mut values, share));
         let (is_positive, deviation) = (lowest > 0.0, variance(&values).sqrt());
-        let is_size = is_positive && count >= rules::ENOUGH_VALUES && {
+        // A rating that is nearly always its lowest is skewed too, but is no size.
+        let is_spread = 2 * values.iter().filter(|&&value| value == median).count() < count;
+        let is_size = is_positive && is_spread && count >= rules::ENOUGH_VALUES && {
             let logs: Vec<f64> = values.iter().map(|value| value.ln()).collect();
             count as f64 * (deviation / variance(&logs).sqrt()).ln() - logs.iter().sum::<f64>() > rules::SIZE_NATS
         };
