@@ -4,12 +4,13 @@
 use roirisk_fuzz::scored;
 
 use roirisk::cohort::Patient;
-use roirisk::file::{from_bytes, to_bytes, with_header};
+use roirisk::file::{FORMAT_VERSION, from_bytes, to_bytes, with_header};
 use roirisk::score::Scorer;
 use std::sync::Arc;
 
 libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
-    let Ok(model) = from_bytes(&with_header(payload)) else { return };
+    let loaded = (1..=FORMAT_VERSION).find_map(|format| from_bytes(&with_header(format, payload)).ok());
+    let Some(model) = loaded else { return };
     from_bytes(&to_bytes(&model)).expect("a model that loaded loads again");
     let _ = model.separable_posterior();
     let features = &model.card().features;
