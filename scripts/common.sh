@@ -1,7 +1,8 @@
 # What the checks of the C interface share. Each sources this from the project's root.
 
 warnings=(-Wall -Wextra -Wpedantic -Werror)
-kept_models=("$PWD"/tests/kept/*.model)
+# As in tests/c/programs.rs.
+kept_models=("$PWD"/tests/kept/format1-*.model "$PWD"/tests/kept/format2-{exponential,field}.model)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -11,7 +11,11 @@ use crate::compile::{compile, compile_and_link, files_in, output_of, promises};
 use crate::in_project;
 
 fn kept_models() -> Vec<PathBuf> {
-    files_in("tests/kept", "model")
+    // Damaging every bit of a file costs the square of its size, so format 2 gives only two, which have its new parts.
+    let names = ["format1-", "format2-exponential.", "format2-field."];
+    let mut models = files_in("tests/kept", "model");
+    models.retain(|path| names.iter().any(|name| path.file_name().unwrap().to_str().unwrap().starts_with(name)));
+    models
 }
 
 /// The library never prints, and nor do the tests unless they fail.
