@@ -9,7 +9,7 @@ if [ -z "${ROIRISK_BUILD:-}" ]; then
   cargo build --quiet --locked
   ROIRISK_BUILD=$cache/../debug
 fi
-ROIRISK_BUILD=$(realpath "$ROIRISK_BUILD")
+ROIRISK_BUILD=$(realpath -m "$ROIRISK_BUILD")
 [ -x "$cache/venv/bin/pip" ] || python3 -m venv "$cache/venv"
 quietly "$cache/venv/bin/pip" install --no-compile -r examples/orthanc/requirements.txt
 
